@@ -1,0 +1,1 @@
+"""Prefect flows: the training chain, bulk tagging and scheduling."""

@@ -1,0 +1,1 @@
+"""Named-entity recognisers that train and tag on a CPU."""

@@ -1,0 +1,1 @@
+"""Documents and spans, tag schemes, file formats and data checks."""

@@ -1,0 +1,134 @@
+"""What every learner takes, returns and must be able to do."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, ClassVar, Literal, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nerloom.arrays import Bools, Floats, Ints, Offsets, select_groups
+from nerloom.corpus.schemes import SchemeName, TagScheme
+
+UNSEEN = -1
+
+
+class Column(NamedTuple):
+    """What a learner may know of one column of the feature matrix."""
+
+    position: int = 0
+    """The offset, furthest from the focus token, that the column reads."""
+    kind: Literal["word", "document", "other"] = "other"
+    """Whether it names a word outright, or needs the rest of the document; learners may drop either."""
+
+
+@dataclass(frozen=True)
+class Dense:
+    """A vector a token, `table[rows[token]] * scale`, read at each of `offsets` within the sentence."""
+
+    table: NDArray[np.int8]
+    scale: float
+    rows: Ints
+    """UNSEEN stands for a vector of zeros."""
+    offsets: tuple[int, ...] = (0,)
+
+
+@dataclass(frozen=True)
+class Instances:
+    """A row a token. A feature is a (column, value) pair, numbered from 0 across all columns."""
+
+    features: Ints
+    """(tokens, columns), C-contiguous. UNSEEN, or a number that a learner was not fitted on, is unknown."""
+    feature_count: int
+    columns: tuple[Column, ...]
+    sentence_starts: Offsets
+    dense: tuple[Dense, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    def sentences(self, chosen: Bools) -> Self:
+        """The rows of the chosen sentences."""
+        rows, starts = select_groups(self.sentence_starts, chosen)
+        dense = tuple(replace(block, rows=block.rows[rows]) for block in self.dense)
+        return replace(self, features=self.features[rows], sentence_starts=starts, dense=dense)
+
+    def within(self, window: int) -> Self:
+        """The columns that read no further than `window` tokens from the focus."""
+        near = [number for number, column in enumerate(self.columns) if abs(column.position) <= window]
+        columns = tuple(self.columns[number] for number in near)
+        return replace(self, features=np.take(self.features, near, axis=1), columns=columns)
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Instances with their tags: gold rows first, then any that were harvested."""
+
+    instances: Instances
+    tags: Ints
+    scheme: TagScheme
+    harvested: int = 0
+    """How many rows at the end were labelled by a model."""
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """Tags, the entities that they spell, and how sure the learner is of each, from 0 to 1."""
+
+    tags: Ints
+    confidence: Floats
+    spans: Ints
+    """Rows of (first token, end token, label)."""
+    span_confidence: Floats
+
+    @classmethod
+    def from_tags(cls, tags: Ints, confidence: Floats, scheme: TagScheme, sentence_starts: Offsets) -> Self:
+        """For learners that judge token by token: an entity is as sure as its least sure token."""
+        spans = scheme.decode(tags, sentence_starts)
+        least = np.minimum.reduceat(np.append(confidence, np.float32(1)), spans[:, :2].ravel())[::2]
+        return cls(tags, confidence, spans, least)
+
+
+class Learner(ABC):
+    """A fitted tagger of instances. The same input and seed give the same one at any thread count."""
+
+    Settings: ClassVar[type]
+    """A frozen dataclass with a default for every field, which raises ValueError for a bad value."""
+    scheme_name: ClassVar[SchemeName]
+    reads_sequences: ClassVar[bool] = True
+    """False if each row is judged alone, so that it can learn from single harvested tokens."""
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, examples: Examples, settings: Any, *, seed: int = 0) -> Self: ...
+
+    @abstractmethod
+    def predict(self, instances: Instances) -> Prediction:
+        """Safe to call from several threads at once."""
+
+    @abstractmethod
+    def save(self, folder: Path) -> None:
+        """Write JSON and npy files into an existing folder, the same bytes for the same model."""
+
+    @classmethod
+    @abstractmethod
+    def load(cls, folder: Path, scheme: TagScheme) -> Self: ...
+
+    def best_tags(self, instances: Instances) -> Ints:
+        """The tags of `predict`, for callers that need no confidence; a learner may find them faster."""
+        return self.predict(instances).tags
+
+    def assess(self, instances: Instances) -> dict[str, NDArray[Any]]:
+        """For harvesting, a value a row: `tag`, `confidence`, and any other measure of trust."""
+        prediction = self.predict(instances)
+        return {"tag": prediction.tags, "confidence": prediction.confidence}
+
+    @classmethod
+    def try_settings(
+        cls, examples: Examples, held_out: Instances, candidates: Sequence[Any], *, seed: int = 0
+    ) -> Iterator[Ints]:
+        """The held-out tags under each candidate, in order; a learner may share work between them."""
+        for settings in candidates:
+            yield cls.fit(examples, settings, seed=seed).best_tags(held_out)

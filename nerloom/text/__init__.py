@@ -1,0 +1,1 @@
+"""Tokens, sentences, Chinese words and parts of speech."""

@@ -1,0 +1,20 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+os.environ.setdefault("DO_NOT_TRACK", "1")
+os.environ.setdefault("PREFECT_SERVER_ANALYTICS_ENABLED", "false")
+os.environ.setdefault("PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY", "false")
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    """The public corpora, which may not be redistributed: tests that read them skip without them."""
+    if not (folder := os.environ.get("NERLOOM_CORPORA")) or not Path(folder).is_dir():
+        pytest.skip("NERLOOM_CORPORA does not name the folder of public corpora")
+    return Path(folder)
