@@ -1,0 +1,85 @@
+"""Digests of files, and writes that a crash cannot leave half done."""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+
+def stamp(path: Path) -> str:
+    """Changes whenever the file is written to: a program can set mtime back, but not ctime."""
+    status = path.stat()
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def input_digest(path: Path) -> str:
+    """`file_digest`, read once for all the steps that share a file, unless it changes meanwhile."""
+    return _digest_at(path.absolute(), stamp(path))
+
+
+@lru_cache(maxsize=65536)
+def _digest_at(path: Path, _stamp: str) -> str:
+    return file_digest(path)
+
+
+def json_digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()
+
+
+def files_in(folder: Path) -> dict[str, Path]:
+    """Every file under `folder`, in order, by its relative name."""
+    paths = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()}
+    return dict(sorted(paths.items()))
+
+
+def file_digests(folder: Path) -> dict[str, str]:
+    return {name: file_digest(path) for name, path in files_in(folder).items()}
+
+
+def folder_digest(digests: Mapping[str, str]) -> str:
+    return json_digest(sorted(digests.items()))
+
+
+def remove(path: Path) -> int:
+    """Delete a file or a folder, if it is there, and return the bytes that it held."""
+    if path.is_dir():
+        size = sum(file.stat().st_size for file in files_in(path).values())
+        shutil.rmtree(path)
+    else:
+        size = path.stat().st_size if path.exists() else 0
+        path.unlink(missing_ok=True)
+    return size
+
+
+def install_folder(draft: Path, target: Path) -> None:
+    """Rename `draft` to `target`, once its bytes are on the disk and so survive a power cut."""
+    for path in files_in(draft).values():
+        _flush(path)
+    remove(target)
+    draft.rename(target)
+
+
+def write_atomically(path: Path, text: str) -> None:
+    """Readers see the old text or the new, whatever happens to this process or the disk."""
+    draft = path.with_name(f".{path.name}.{uuid4().hex}")
+    try:
+        draft.write_text(text, encoding="utf-8")
+        _flush(draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _flush(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file)

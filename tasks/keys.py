@@ -1,0 +1,94 @@
+"""What a step's key is made of, and how two keys differ, in words."""
+
+import dataclasses
+import json
+from collections.abc import Callable, Iterator, Mapping
+from enum import Enum
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from storage.checkpoints import Checkpoint, InputFile
+from storage.files import input_digest
+from tasks.sources import fingerprint
+
+Ingredients = dict[str, dict[str, Any]]
+"""By kind (file, setting, checkpoint, source, library), then by name."""
+
+_MOST_CHANGES = 4
+_LONGEST_VALUE = 40
+
+
+def ingredients_of(build: Callable[..., Any], arguments: Mapping[str, Any]) -> Ingredients:
+    found: Ingredients = {"file": {}, "setting": {"function": build.__qualname__}, "checkpoint": {}}
+    for argument, value in sorted(arguments.items()):
+        for kind, name, leaf in _leaves(argument, value):
+            found[kind][name] = leaf
+    return found | fingerprint(build.__module__)
+
+
+def _leaves(name: str, value: Any) -> Iterator[tuple[str, str, Any]]:
+    if isinstance(value, Checkpoint):
+        yield "checkpoint", name, value.digest
+    elif isinstance(value, InputFile):
+        yield "file", name, [value.path.name, input_digest(value.path)]
+    elif isinstance(value, Enum):
+        yield from _leaves(name, value.value)
+    elif isinstance(value, np.generic):
+        yield from _leaves(name, value.item())
+    elif _is_plain(value):
+        yield "setting", name, json.dumps(value, ensure_ascii=False)
+    elif members := _members(name, value):
+        for member, inner in members.items():
+            yield from _leaves(member, inner)
+    else:
+        yield "setting", name, "{}"
+
+
+def _is_plain(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return all(map(_is_plain, value))
+    return value is None or isinstance(value, str | int | float)
+
+
+def _members(name: str, value: Any) -> dict[str, Any]:
+    if isinstance(value, list | tuple):
+        return {f"{name}[{index}]": item for index, item in enumerate(value)}
+    if isinstance(value, set | frozenset):
+        return {name: sorted(value)}
+    if isinstance(value, Mapping | BaseModel):
+        return {f"{name}.{key}": item for key, item in dict(value).items()}
+    if dataclasses.is_dataclass(value):
+        return {f"{name}.{field.name}": getattr(value, field.name) for field in dataclasses.fields(value)}
+    raise TypeError(
+        f"Argument {name} is a {type(value).__name__}, which cannot be part of a key. "
+        "Pass a Checkpoint, an InputFile, a JSON value, a dataclass or a pydantic model."
+    )
+
+
+def describe_changes(old: Ingredients, new: Ingredients) -> str:
+    """Such as `train.conll changed; settings.k went from 5 to 9`."""
+    changes = list(dict.fromkeys(_changes(old, new))) or ["the order of its inputs changed"]
+    if len(changes) > _MOST_CHANGES:
+        changes[_MOST_CHANGES - 1 :] = [f"{len(changes) - _MOST_CHANGES + 1} more changes"]
+    return "; ".join(changes)
+
+
+def _changes(old: Ingredients, new: Ingredients) -> Iterator[str]:
+    for kind in new:
+        before, after = old.get(kind, {}), new[kind]
+        if kind == "file":
+            before, after = dict(before.values()), dict(after.values())
+        for name in after | before:
+            if before.get(name) != after.get(name):
+                yield _change(kind, name, before.get(name), after.get(name))
+
+
+def _change(kind: str, name: str, before: str | None, after: str | None) -> str:
+    subject = {"checkpoint": f"its input {name}", "source": f"the code of {name}"}.get(kind, name)
+    if before is None or after is None:
+        return f"{subject} {'is new' if before is None else 'is gone'}"
+    if kind in ("setting", "library") and max(len(before), len(after)) <= _LONGEST_VALUE:
+        return f"{subject} went from {before} to {after}"
+    return f"{subject} changed"
