@@ -1,0 +1,127 @@
+"""The CRF as a learner: fitting, tagging, explaining, saving."""
+
+import json
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from nerloom.arrays import Floats, Ints, Offsets
+from nerloom.corpus.schemes import TagScheme
+from nerloom.learners.base import Dense, Examples, Instances, Learner, Prediction
+from nerloom.learners.crf.emissions import add_dense, read_only, sum_weights
+from nerloom.learners.crf.lattice import best_paths, judged_paths, link_tables
+from nerloom.learners.crf.settings import CrfSettings
+from nerloom.learners.crf.training import Weights, train
+
+_CHUNK_TOKENS = 32_768
+"""About how many tokens are scored at once, so that memory stays flat."""
+
+
+class Contributions(NamedTuple):
+    """What each source adds to each tag's score, measured from O, whose own score is therefore 0.
+
+    A path's score is the sum of both arrays at its tags, plus `CrfLearner.transitions` along it, from O
+    before the sentence to O after it. Its probability is proportional to exp(score / temperature).
+    """
+
+    columns: Floats
+    """(tokens, columns, tags)."""
+    dense: Floats
+    """(tokens, blocks, tags)."""
+
+
+class CrfLearner(Learner):
+    """A linear-chain conditional random field (Lafferty, McCallum and Pereira 2001)."""
+
+    Settings = CrfSettings
+    scheme_name = "BIOES"
+
+    def __init__(self, weights: Weights, scheme: TagScheme, temperature: float) -> None:
+        self.scheme = scheme
+        self.temperature = float(temperature)
+        self._weights = Weights(*map(read_only, weights))
+        self._links = link_tables(weights.transitions / self.temperature, scheme)
+
+    @classmethod
+    def fit(cls, examples: Examples, settings: CrfSettings, *, seed: int = 0) -> Self:
+        return cls(train(examples, settings, seed), examples.scheme, settings.temperature)
+
+    @property
+    def transitions(self) -> Floats:
+        """The score of (tag before, tag after), and minus infinity where that is illegal."""
+        return self._weights.transitions
+
+    def best_tags(self, instances: Instances) -> Ints:
+        tags = np.empty(len(instances), np.int32)
+        for rows, starts, scores in self._scored_chunks(instances):
+            best_paths(scores, starts, self._links, 1 / self.temperature, tags[rows])
+        return tags
+
+    def predict(self, instances: Instances) -> Prediction:
+        """The likeliest path, each of its tags' marginals, and the exact probability of each entity."""
+        tags = np.empty(len(instances), np.int32)
+        marginals, entity_so_far = np.empty(len(tags), np.float32), np.empty(len(tags), np.float32)
+        for rows, starts, scores in self._scored_chunks(instances):
+            outputs = tags[rows], marginals[rows], entity_so_far[rows]
+            judged_paths(scores, starts, self._links, 1 / self.temperature, *outputs)
+        spans = self.scheme.decode(tags, instances.sentence_starts)
+        return Prediction(tags, marginals, spans, entity_so_far[spans[:, 1] - 1])
+
+    def contributions(self, instances: Instances, tokens: Ints | slice = slice(None)) -> Contributions:
+        """Each column's and each dense block's score for every tag, at the given rows."""
+        weights, features = self._weights.features, instances.features[tokens]
+        columns = weights[np.minimum(features.astype(np.uint32), len(weights) - 1)]
+        dense = np.zeros((len(instances.dense), len(instances), weights.shape[1]), np.float32)
+        for scores, (block, projection) in zip(dense, self._projections(instances), strict=True):
+            _add_block(block, slice(None), projection, instances.sentence_starts, scores)
+        parts = columns, dense[:, tokens].swapaxes(0, 1)
+        return Contributions(*(np.insert(part[..., : len(self.scheme) - 1], 0, 0, axis=2) for part in parts))
+
+    def save(self, folder: Path) -> None:
+        (folder / "crf.json").write_text(json.dumps({"temperature": self.temperature}), encoding="utf-8")
+        for name, array in self._weights._asdict().items():
+            np.save(folder / f"crf-{name}.npy", array)
+
+    @classmethod
+    def load(cls, folder: Path, scheme: TagScheme) -> Self:
+        weights = Weights(*(np.load(folder / f"crf-{name}.npy", mmap_mode="r") for name in Weights._fields))
+        if len(weights.transitions) != len(scheme):
+            raise ValueError(f"{folder} holds a CRF of {len(weights.transitions)} tags, not {len(scheme)}.")
+        return cls(weights, scheme, json.loads((folder / "crf.json").read_bytes())["temperature"])
+
+    def _scored_chunks(self, instances: Instances) -> Iterator[tuple[slice, Offsets, Floats]]:
+        """Runs of whole sentences: their rows, their own sentence starts, and their scores."""
+        weights, projections = self._weights.features, self._projections(instances)
+        for rows, starts in _chunks(instances.sentence_starts):
+            features = read_only(instances.features[rows])
+            scores = np.empty((len(features), weights.shape[1]), np.float32)
+            sum_weights(features, weights, scores)
+            for block, projection in projections:
+                _add_block(block, rows, projection, starts, scores)
+            yield rows, starts, scores
+
+    def _projections(self, instances: Instances) -> list[tuple[Dense, Floats]]:
+        """Each dense block with its weights. Kernels check no bounds, so the sizes are checked here."""
+        weights, pairs, size = self._weights.dense, [], 0
+        for block in instances.dense:
+            first, size = size, size + len(block.offsets) * block.table.shape[1]
+            pairs.append((block, weights[first:size]))
+        if size != len(weights):
+            raise ValueError(f"The CRF was fitted on {len(weights)} dense columns, but got {size}.")
+        return pairs
+
+
+def _add_block(block: Dense, rows: slice, projection: Floats, starts: Offsets, scores: Floats) -> None:
+    table, offsets = read_only(block.table), np.array(block.offsets, np.int64)
+    add_dense(table, float(block.scale), read_only(block.rows[rows]), offsets, projection, starts, scores)
+
+
+def _chunks(starts: Offsets) -> Iterator[tuple[slice, Offsets]]:
+    cuts = [0, len(starts) - 1]
+    if starts[-1] > _CHUNK_TOKENS:
+        cuts[:1] = np.searchsorted(starts, range(0, starts[-1], _CHUNK_TOKENS)).tolist()
+    for first, last in pairwise(cuts):
+        yield slice(starts[first], starts[last]), starts[first : last + 1] - starts[first]

@@ -1,0 +1,37 @@
+"""What can be chosen about a CRF."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class CrfSettings:
+    epochs: int = 12
+    """Passes over the gold sentences; a small corpus gets more."""
+    rate: float = 0.15
+    """AdaGrad's learning rate for features and transitions."""
+    dense_rate: float = 2.0
+    """The same for dense vectors, taken at unit length."""
+    cost: float = 1.0
+    """Added to the score of every wrong tag in training, to ask for a margin."""
+    dropout: float = 0.3
+    """The share of features hidden at each visit to a token."""
+    word_dropout: float = 0.2
+    """The share of visits to a sentence that see no column of the kind "word"."""
+    document_dropout: float = 0.2
+    """The same for the kind "document", which a lone sentence lacks."""
+    harvest_passes: int = 3
+    """Passes over the harvested sentences."""
+    harvest_weight: float = 0.5
+    """The most that all harvested sentences together weigh, as a share of the gold."""
+    temperature: float = 1.0
+    """Divides all scores when tagging: it changes confidences, and no tag."""
+
+    def __post_init__(self) -> None:
+        for name in ("epochs", "rate", "dense_rate", "harvest_passes", "harvest_weight", "temperature"):
+            if not getattr(self, name) > 0:
+                raise ValueError(f"{name} must be above 0, not {getattr(self, name)}.")
+        for name in ("dropout", "word_dropout", "document_dropout"):
+            if not 0 <= getattr(self, name) < 1:
+                raise ValueError(f"{name} must be at least 0 and below 1, not {getattr(self, name)}.")
+        if not self.cost >= 0:
+            raise ValueError(f"cost must be at least 0, not {self.cost}.")
