@@ -1,0 +1,124 @@
+"""The training instances, factored so that a search does each piece of work once.
+
+An instance is a few *types*, usually one for each position in the window. A type is a few *bundles*,
+and a bundle is a *value* of each of a few columns. There are far fewer values than types, and fewer types
+than instances. All three are numbered in one sequence, as the rows of the search's table of distances.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nerloom.arrays import Ints, offsets_of
+from nerloom.learners.memory.weights import Doubles
+
+# Columns are joined while the result has at most this many distinct members for each training row.
+_BUNDLES_PER_ROW = 0.01
+_TYPES_PER_ROW = 0.3
+
+
+class Index(NamedTuple):
+    """What the kernels read. Equal instances are stored once, and sorted."""
+
+    value_starts: Ints
+    """Each column's first value, which stands for an unknown one; then the number of values."""
+    distributions: Doubles
+    """(values, classes): P(class | value), or zeros if unknown. Under overlap it has no columns."""
+    columns: Ints
+    """The columns in the order in which an instance's types and bundles spell them."""
+    part_starts: Ints
+    """Where each row's parts start in `parts`. A value has none."""
+    parts: Ints
+    """The values of each bundle, then the bundles of each type."""
+    instances: Ints
+    """(instances, types in each)."""
+    run_starts: Ints
+    """Where each run of instances with the same first type starts."""
+    member_starts: Ints
+    """Where each instance's training rows start in the next two."""
+    member_rows: Ints
+    member_classes: Ints
+
+
+class _Factor(NamedTuple):
+    """Some columns, and the distinct combinations of their values."""
+
+    position: int
+    columns: list[int]
+    codes: NDArray[np.integer]
+    """Each training row's combination, numbered from 0."""
+    size: int
+    parts: list["_Factor"]
+
+
+def distinct_rows(matrix: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Where each distinct row of numbers from 0 up first occurs, in sorted order, and each row's rank."""
+    big_endian = np.ascontiguousarray(matrix, matrix.dtype.newbyteorder(">"))
+    rows = big_endian.view(f"V{big_endian.itemsize * matrix.shape[1]}").ravel()
+    return np.unique(rows, return_index=True, return_inverse=True)[1:]
+
+
+def build_index(
+    values: Ints, value_starts: Ints, distributions: Doubles, classes: Ints, positions: Sequence[int]
+) -> Index:
+    """Factor (columns, rows) `values`. The `positions` only say which columns are worth joining."""
+    columns = [
+        _Factor(position, [column], values[column] - start, end - start, [])
+        for column, (position, (start, end)) in enumerate(zip(positions, pairwise(value_starts), strict=True))
+    ]
+    bundles = _join_small(columns, _BUNDLES_PER_ROW * len(classes))
+    types = _join_small(bundles, _TYPES_PER_ROW * len(classes))
+    types.sort(key=lambda factor: (abs(factor.position), -len(factor.columns)))
+
+    first_row = {id(column): start for column, start in zip(columns, value_starts, strict=False)}
+    sizes, parts = [np.zeros(value_starts[-1], np.int64)], []
+    for factor in (*bundles, *types):
+        first_row[id(factor)] = sum(map(len, sizes))
+        example = np.empty(factor.size, np.intp)
+        example[factor.codes] = np.arange(len(classes))
+        parts.append(np.column_stack([part.codes[example] + first_row[id(part)] for part in factor.parts]))
+        sizes.append(np.full(factor.size, len(factor.parts)))
+
+    rows = np.column_stack([factor.codes + first_row[id(factor)] for factor in types]).astype(np.int32)
+    first, instance_of = distinct_rows(rows)
+    members = np.argsort(instance_of, kind="stable")
+    return Index(
+        value_starts=value_starts,
+        distributions=distributions,
+        columns=np.array([column for factor in types for column in factor.columns], np.int32),
+        part_starts=offsets_of(np.concatenate(sizes)).astype(np.int32),
+        parts=np.concatenate(parts, axis=None).astype(np.int32),
+        instances=rows[first],
+        run_starts=offsets_of(np.bincount(types[0].codes[first])).astype(np.int32),
+        member_starts=offsets_of(np.bincount(instance_of)).astype(np.int32),
+        member_rows=members.astype(np.int32),
+        member_classes=classes[members].astype(np.int32),
+    )
+
+
+def _join_small(factors: list[_Factor], limit: float) -> list[_Factor]:
+    """Join the factors of each position, smallest first, into as few as stay within `limit` combinations."""
+    joined: list[_Factor] = []
+    for factor in sorted(factors, key=lambda factor: (factor.position, factor.size)):
+        if joined and (last := joined[-1]).position == factor.position:
+            codes, size = _renumber(last.codes * np.int64(factor.size) + factor.codes)
+            if size <= max(limit, 1.1 * factor.size):
+                columns, parts = last.columns + factor.columns, [*last.parts, factor]
+                joined[-1] = _Factor(factor.position, columns, codes, size, parts)
+                continue
+        joined.append(_Factor(factor.position, factor.columns, *_renumber(factor.codes), [factor]))
+    return joined
+
+
+def _renumber(keys: NDArray[np.integer]) -> tuple[Ints, int]:
+    """Each key's rank among the distinct keys, and how many there are."""
+    if (largest := keys.max()) > 16 * len(keys):
+        distinct, ranks = np.unique(keys, return_inverse=True)
+        return ranks.astype(np.int32), len(distinct)
+    present = np.zeros(largest + 1, np.bool_)
+    present[keys] = True
+    counted = np.cumsum(present, dtype=np.int32)
+    return counted[keys] - 1, int(counted[-1])

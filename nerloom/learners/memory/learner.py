@@ -1,0 +1,98 @@
+"""The memory-based learner of Hendrickx and van den Bosch (2003), which tags each token on its own."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nerloom.arrays import Floats, Ints
+from nerloom.corpus.schemes import TagScheme
+from nerloom.learners.base import Examples, Instances, Learner, Prediction
+from nerloom.learners.memory.memory import Memory, Neighbours, Verdicts
+from nerloom.learners.memory.settings import Settings as MemorySettings
+from nerloom.learners.memory.weights import entropy
+
+
+@dataclass(frozen=True, eq=False)
+class MemoryLearner(Learner):
+    """Exact k-nearest neighbours over the feature matrix. Dense columns are ignored."""
+
+    Settings = MemorySettings
+    scheme_name = "IOB1"
+    reads_sequences = False
+
+    memory: Memory
+    settings: MemorySettings
+    scheme: TagScheme
+
+    @classmethod
+    def fit(cls, examples: Examples, settings: MemorySettings, *, seed: int = 0) -> Self:
+        memory = Memory.build(
+            examples.instances.features,
+            examples.tags,
+            class_count=len(examples.scheme),
+            positions=[column.position for column in examples.instances.columns],
+            metric=settings.metric,
+            trusted=None if settings.reweigh else len(examples.tags) - examples.harvested,
+        )
+        return cls(memory, settings, examples.scheme)
+
+    def predict(self, instances: Instances) -> Prediction:
+        verdicts = self.memory.classify(instances.features, self.settings)
+        confidence = _confidence(verdicts)
+        return Prediction.from_tags(verdicts.classes, confidence, self.scheme, instances.sentence_starts)
+
+    def assess(self, instances: Instances) -> dict[str, NDArray[Any]]:
+        """Adds the `entropy` of the weighted votes, in bits, and the `distance` to the nearest instance.
+
+        That distance is under gain-ratio weights, so that one threshold suits every weighting.
+        """
+        verdicts = self.memory.classify(instances.features, self.settings)
+        distance = verdicts.distance
+        if self.settings.weighting != "gain_ratio":
+            distance = self.memory.nearest_distance(instances.features, "gain_ratio")
+        return {
+            "tag": verdicts.classes,
+            "confidence": _confidence(verdicts),
+            "entropy": entropy(verdicts.shares),
+            "distance": distance,
+        }
+
+    def neighbours(self, instances: Instances) -> list[Neighbours]:
+        """For each row, the training rows that voted on its tag."""
+        return list(self.memory.neighbours(instances.features, self.settings))
+
+    @classmethod
+    def try_settings(
+        cls, examples: Examples, held_out: Instances, candidates: Sequence[MemorySettings], *, seed: int = 0
+    ) -> Iterator[Ints]:
+        """One memory serves every weighting, and one search every k and vote."""
+        groups: dict[object, dict[str, list[MemorySettings]]] = defaultdict(lambda: defaultdict(list))
+        for settings in candidates:
+            groups[settings.metric, settings.reweigh][settings.weighting].append(settings)
+        tags: dict[MemorySettings, Ints] = {}
+        for searches in groups.values():
+            memory = None
+            for alike in searches.values():
+                memory = memory or cls.fit(examples, alike[0]).memory
+                tags.update(zip(alike, memory.classify_each(held_out.features, alike), strict=True))
+        return (tags[settings] for settings in candidates)
+
+    def save(self, folder: Path) -> None:
+        (folder / "settings.json").write_text(json.dumps(asdict(self.settings)), encoding="utf-8")
+        self.memory.save(folder)
+
+    @classmethod
+    def load(cls, folder: Path, scheme: TagScheme) -> Self:
+        settings = MemorySettings(**json.loads((folder / "settings.json").read_bytes()))
+        return cls(Memory.load(folder), settings, scheme)
+
+
+def _confidence(verdicts: Verdicts) -> Floats:
+    """The winner's share of the votes."""
+    return verdicts.shares.max(axis=1).astype(np.float32)
