@@ -1,0 +1,135 @@
+"""Documents to tokens and sentences: their own where they have them, and otherwise found by rule."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+
+from nerloom.arrays import Bools, Ints, Offsets, offsets_of
+from nerloom.corpus.document import Document
+from nerloom.text.characters import character_classes, code_points, folded
+from nerloom.text.language import base_language, by_character
+from nerloom.text.lexicon import lexicon_of
+from nerloom.text.sentences import mark_sentences, punctuation_roles
+from nerloom.text.tokeniser import CHARACTERS, ELIDING, GERMAN, PLAIN, find_tokens, visible_tokens
+from nerloom.text.tokens import Tokens
+
+_STYLES = {"de": GERMAN, "fr": ELIDING, "it": ELIDING, "ca": ELIDING}
+_NO_ENTITIES = np.empty((0, 2), np.int64)
+
+
+def segment(documents: Sequence[Document], language: str, *, honour_entities: bool = False) -> Tokens:
+    """The tokens and sentences of a batch. A document's do not depend on the other documents.
+
+    With `honour_entities`, which is for training, each edge of an entity is the edge of a token, and no
+    sentence starts inside an entity.
+    """
+    texts = [document.text for document in documents]
+    text = "\n".join([*texts, ""])
+    text_starts = offsets_of([len(text) + 1 for text in texts])
+    raw = np.array([document.tokens is None for document in documents], np.bool_)
+    chars = code_points(text)
+    kind, plain = character_classes().take(chars), folded().take(chars)
+    lexicon = lexicon_of(base_language(language))
+    style = CHARACTERS if by_character(language) else _STYLES.get(base_language(language), PLAIN)
+    entities = _entity_offsets(documents, text_starts) if honour_entities else _NO_ENTITIES
+
+    starts, ends = _cut(*find_tokens(kind, plain, text_starts, raw, lexicon, style), entities)
+    if raw.all():
+        opens = np.zeros(len(starts), np.bool_)
+    else:
+        given_starts, given_ends, given_sentences = _given_offsets(documents, text_starts)
+        given_starts, given_ends = visible_tokens(
+            kind, plain, *_cut(given_starts, given_ends, entities), style
+        )
+        starts, ends = _merge(starts, given_starts), _merge(ends, given_ends)
+        opens = np.zeros(len(starts) + 1, np.bool_)
+        opens[np.searchsorted(starts, given_sentences)] = True
+
+    rules = punctuation_roles(), lexicon, style == CHARACTERS
+    inside = _continues_entity(starts, ends, entities)
+    sentences = mark_sentences(chars, kind, plain, *rules, text_starts, raw, starts, ends, inside, opens)
+    return Tokens(text, chars, text_starts, starts, ends, *sentences)
+
+
+def given_column(documents: Sequence[Document], tokens: Tokens, name: str) -> list[str] | None:
+    """A file's own column for each token, the pieces of a word sharing its value; None if any lacks one."""
+    token_counts = np.diff(tokens.sentence_starts[tokens.document_starts]).tolist()
+    values: list[str] = []
+    for document, count in zip(documents, token_counts, strict=True):
+        given = document.tokens
+        if given is not None and name in given.columns:
+            values += given.columns[name]
+        elif count:
+            return None
+        elif given is not None:
+            values += [""] * len(given.starts)
+    if not values:
+        return None
+    given_starts, _, _ = _given_offsets(documents, tokens.text_starts)
+    return [values[row] for row in (np.searchsorted(given_starts, tokens.starts, "right") - 1).tolist()]
+
+
+def token_spans(documents: Sequence[Document], tokens: Tokens, labels: Sequence[str]) -> Ints:
+    """The documents' entities as rows of (first token, end token, label number), in order.
+
+    An entity takes each token that it touches and no earlier one took. One that is left without a token,
+    or whose label is not among `labels`, has no row.
+    """
+    numbers = {label: number for number, label in enumerate(labels)}
+    entities = chain.from_iterable(document.entities for document in documents)
+    label = np.array([numbers.get(entity.label, -1) for entity in entities], np.int64)
+    known = label >= 0
+    first, end = _touched(tokens.starts, tokens.ends, _entity_offsets(documents, tokens.text_starts)[known])
+    first[1:] = np.maximum(first[1:], end[:-1])
+    return np.column_stack([first, end, label[known]])[first < end].astype(np.int32)
+
+
+def _entity_offsets(documents: Sequence[Document], text_starts: Offsets) -> Offsets:
+    """A row of (start, end) for each entity, in the text of the batch."""
+    edges = [edge for document in documents for entity in document.entities for edge in entity[:2]]
+    shifts = np.repeat(text_starts[:-1], [len(document.entities) for document in documents])
+    return np.array(edges, np.int64).reshape(-1, 2) + shifts[:, None]
+
+
+def _given_offsets(documents: Sequence[Document], text_starts: Offsets) -> tuple[Offsets, Offsets, Offsets]:
+    """Where given tokens start and end, and where given sentences start, in the text of the batch."""
+    given = [document.tokens for document in documents if document.tokens is not None]
+    sizes = [len(tokens.starts) for tokens in given]
+    shifts = np.repeat(text_starts[:-1][[document.tokens is not None for document in documents]], sizes)
+    starts = np.concatenate([tokens.starts for tokens in given]) + shifts
+    ends = np.concatenate([tokens.ends for tokens in given]) + shifts
+    firsts = np.concatenate([tokens.sentence_starts for tokens in given])
+    firsts = firsts + np.repeat(offsets_of(sizes)[:-1], [len(tokens.sentence_starts) for tokens in given])
+    return starts, ends, starts[firsts[firsts < len(starts)]]
+
+
+def _merge(some: Offsets, others: Offsets) -> Offsets:
+    """Two sorted arrays as one; the stable sort takes linear time on them."""
+    return np.sort(np.concatenate([some, others]), kind="stable")
+
+
+def _cut(starts: Offsets, ends: Offsets, entities: Offsets) -> tuple[Offsets, Offsets]:
+    """Split tokens at each edge of an entity that falls within one."""
+    if not len(entities):
+        return starts, ends
+    edges = np.unique(entities)
+    cuts = edges[np.searchsorted(starts, edges) > np.searchsorted(ends, edges, "right")]
+    return _merge(starts, cuts), _merge(ends, cuts)
+
+
+def _touched(starts: Offsets, ends: Offsets, entities: Offsets) -> tuple[Offsets, Offsets]:
+    """The first token and the end token that each entity overlaps."""
+    return np.searchsorted(ends, entities[:, 0], "right"), np.searchsorted(starts, entities[:, 1])
+
+
+def _continues_entity(starts: Offsets, ends: Offsets, entities: Offsets) -> Bools:
+    """Whether each token is in the same entity as the token before."""
+    if not len(entities):
+        return np.zeros(len(starts), np.bool_)
+    first, end = _touched(starts, ends, entities)
+    long = end - first > 1
+    steps = np.zeros(len(starts) + 1, np.int8)
+    steps[first[long] + 1] = 1
+    steps[end[long]] = -1
+    return np.cumsum(steps[:-1]) > 0
