@@ -1,0 +1,112 @@
+"""From a file and command-line overrides to a valid Config, or to one message with the line at fault."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import ValidationError
+
+from nerloom.config.schema import Config, Section
+from nerloom.config.systems import SettingError, checked_settings, describe, plan_systems
+from nerloom.config.yaml_files import parse_value, read_yaml
+from nerloom.errors import InputError, suggestion
+from nerloom.features.vectors import VectorSettings
+from nerloom.recipes import recipe_path
+
+_DATA_PATHS = ("train", "dev", "test", "unannotated", "gazetteers")
+_PATH_KEYS = ("storage", *(f"data.{name}" for name in _DATA_PATHS))
+
+
+def load_config(path: Path | None, overrides: Mapping[str, Any] | None = None) -> Config:
+    """Paths in the file are relative to it, and those in `overrides` to the working folder."""
+    overrides = overrides or {}
+    written, lines = read_yaml(path) if path else ({}, {})
+    written = _anchored({"storage": ".nerloom"} | _given(written), path.parent if path else Path())
+    for key, value in overrides.items():
+        for name in reversed(key.split(".")):
+            value = {name: value}
+        written = _merged(written, _anchored(value, Path()))
+    try:
+        return _over_recipe(written)
+    except SettingError as error:
+        known = [key for key in lines if f"{error.key}.".startswith(f"{key}.")]
+        if path is None or any(f"{key}.".startswith(f"{error.key}.") for key in overrides):
+            raise InputError(str(error)) from None
+        line = f":{lines[max(known, key=len)]}" if known else ""
+        raise InputError(f"{path}{line}: {error}") from None
+
+
+def parse_override(assignment: str) -> tuple[str, Any]:
+    key, equals, value = assignment.partition("=")
+    if not equals or not key.strip():
+        raise InputError(f'--set takes key=value, such as train.folds=10, but got "{assignment}".')
+    return key.strip(), parse_value(value)
+
+
+def _given(values: dict[str, Any]) -> dict[str, Any]:
+    """Without the known keys that were left blank."""
+    return {key: value for key, value in values.items() if value is not None or key not in Config.model_fields}
+
+
+def _over_recipe(written: dict[str, Any]) -> Config:
+    recipe, _ = read_yaml(recipe_path(str(written.get("recipe", "fast"))))
+    by_language = recipe.pop("by_language", {})
+    config = _validated(_merged(recipe, written))
+    for language, changes in by_language.items():
+        config._by_language[language] = _validated(_merged(_merged(recipe, changes), written))
+    return config
+
+
+def _validated(values: dict[str, Any]) -> Config:
+    try:
+        config = Config.model_validate({"data": {}} | values)
+    except ValidationError as error:
+        # A misspelt key is the likely cause of a missing one, so it comes first.
+        problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+        place = [str(name) for name in problem["loc"]]
+        raise SettingError(".".join(place), _explain(problem, place)) from None
+    checked_settings(VectorSettings, config.embed.vectors, "embed.vectors")
+    plan_systems(config)
+    return config
+
+
+def _explain(problem: Any, place: list[str]) -> str:
+    if problem["type"] == "missing":
+        return "is missing. Name the annotated training data there, or with --train."
+    if problem["type"] != "extra_forbidden":
+        return describe(problem)
+    sections = {name: _section_in(field.annotation) for name, field in Config.model_fields.items()}
+    for name, section in sections.items():
+        if section and place[-1] in section.model_fields and name != "systems":
+            return f'unknown key. Did you mean "{name}.{place[-1]}"?'
+    siblings = (sections.get(place[0]) if len(place) > 1 else None) or Config
+    return f"unknown key. {suggestion(place[-1], siblings.model_fields)}"
+
+
+def _section_in(annotation: Any) -> type[Section] | None:
+    if nested := get_args(annotation):
+        return next(filter(None, map(_section_in, nested)), None)
+    return annotation if isinstance(annotation, type) and issubclass(annotation, Section) else None
+
+
+def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """`changes` laid over `base`. A system given another learner keeps none of the old one's settings."""
+    merged = dict(base)
+    if changes.get("learner", base.get("learner")) != base.get("learner"):
+        merged.pop("settings", None)
+    for key, value in changes.items():
+        both_sections = isinstance(value, dict) and isinstance(merged.get(key), dict)
+        merged[key] = _merged(merged[key], value) if both_sections else value
+    return merged
+
+
+def _anchored(value: Any, folder: Path, key: str = "") -> Any:
+    """`value` with its paths made absolute."""
+    if isinstance(value, dict):
+        return {name: _anchored(item, folder, f"{key}.{name}".lstrip(".")) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_anchored(item, folder, key) for item in value]
+    is_recipe_file = key == "recipe" and str(value).endswith((".yaml", ".yml"))
+    if (key in _PATH_KEYS or is_recipe_file) and isinstance(value, str | Path):
+        return str((folder / Path(value).expanduser()).absolute()) if str(value) else None
+    return value

@@ -1,0 +1,134 @@
+"""Every setting, with its default. A recipe sets some of them, and the user's file has the last word."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr, model_validator
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str | Path) else value
+
+
+Paths = Annotated[list[Path], BeforeValidator(_listed)]
+Names = Annotated[list[str], BeforeValidator(_listed)]
+Share = Annotated[float, Field(gt=0, le=0.5)]
+SystemName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]
+# YAML reads Norwegian's code, `no`, as false.
+Language = Annotated[
+    str,
+    Field(pattern=r"^[a-z]{2,3}$"),
+    BeforeValidator(lambda code: "no" if code is False else str(code).replace("_", "-").split("-")[0].lower()),
+]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, values: Any) -> Any:
+        """A key without a value, such as a section whose lines are commented out, is as good as absent."""
+        if not isinstance(values, dict):
+            return values
+        return {key: value for key, value in values.items() if value is not None or key not in cls.model_fields}
+
+
+class Data(Section):
+    train: Paths = Field(min_length=1)
+    dev: Paths = []
+    test: Paths = []
+    unannotated: Paths = []
+    gazetteers: Paths = []
+    format: str | None = None
+    encoding: str = "utf-8"
+    labels: Names = []
+
+
+class Ingest(Section):
+    dev_share: Share = 0.1
+
+
+class Segment(Section):
+    corpus_columns: bool = False
+
+
+class Gazetteer(Section):
+    case: Literal["ignore", "match"] = "ignore"
+    mode: Literal["features", "force"] = "features"
+
+
+class Embed(Section):
+    vectors: dict[str, Any] = {}
+
+
+class Featurize(Section):
+    sets: dict[str, Names] = {}
+
+
+class Tune(Section):
+    enabled: bool = True
+    grids: dict[str, dict[str, Annotated[list[Any], Field(min_length=1)]]] = {}
+
+
+class Train(Section):
+    folds: int = Field(5, ge=2, le=50)
+
+
+class Harvest(Section):
+    max_words: int = Field(2_000_000, ge=0)
+    max_entropy: float = Field(0.05, ge=0)
+    min_distance: float = Field(0.1, ge=0)
+    min_confidence: float = Field(0.9, ge=0, le=1)
+
+
+class Publish(Section):
+    tolerance: float = Field(0.5, ge=0)
+
+
+class Schedule(Section):
+    cron: str | None = None
+    timezone: str = "UTC"
+
+
+class Dask(Section):
+    address: str | None = None
+
+
+class SystemSettings(Section):
+    """One system as written. What it leaves out comes from the system that it is `like`."""
+
+    like: str | None = None
+    learner: Literal["memory", "boosting", "crf"] | None = None
+    settings: dict[str, Any] = {}
+    features: Names = []
+    window: int | None = Field(None, ge=0)
+    builds_on: Names = []
+    harvest_from: str | None = None
+    publishable: bool = True
+
+
+class Config(Section):
+    language: Language | None = None
+    recipe: str = "fast"
+    data: Data
+    storage: Path = Path(".nerloom")
+    seed: int = Field(0, ge=0, lt=2**31)
+    systems: dict[SystemName, SystemSettings | None] = {}
+    ingest: Ingest = Ingest()
+    segment: Segment = Segment()
+    gazetteer: Gazetteer = Gazetteer()
+    embed: Embed = Embed()
+    featurize: Featurize = Featurize()
+    tune: Tune = Tune()
+    train: Train = Train()
+    harvest: Harvest = Harvest()
+    publish: Publish = Publish()
+    schedule: Schedule = Schedule()
+    dask: Dask = Dask()
+
+    _by_language: dict[str, Self] = PrivateAttr(default_factory=dict)
+
+    def for_language(self, language: str) -> Self:
+        """These settings, with what the recipe changes for the language that the data turned out to be in."""
+        return self._by_language.get(language, self)

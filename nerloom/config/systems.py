@@ -1,0 +1,126 @@
+"""A config's systems, with what they inherit filled in and their settings checked."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from nerloom.config.schema import Config, SystemSettings
+from nerloom.errors import InputError, suggestion
+from nerloom.features.templates import FeatureSets
+from nerloom.learners import learner_class
+
+
+class SettingError(InputError):
+    """A bad setting, with its dotted key so that the loader can find its line."""
+
+    def __init__(self, key: str, problem: str) -> None:
+        super().__init__(f"{key}: {problem}")
+        self.key = key
+
+
+@dataclass(frozen=True)
+class SystemPlan:
+    name: str
+    learner: str
+    settings: dict[str, Any]
+    features: tuple[str, ...] = ()
+    window: int | None = None
+    builds_on: tuple[str, ...] = ()
+    harvest_from: str | None = None
+    publishable: bool = True
+    tuned_as: str | None = None
+    """The system whose grid chooses this one's settings: itself, or one that it is like."""
+
+
+def plan_systems(config: Config) -> dict[str, SystemPlan]:
+    plans: dict[str, SystemPlan] = {}
+    for name, written in config.systems.items():
+        if written is not None:
+            _check_references(name, written, plans, FeatureSets(config.featurize.sets))
+            plans[name] = _inherit(name, written, plans, config)
+    if not any(plan.publishable and not plan.harvest_from for plan in plans.values()):
+        raise SettingError("systems", "none can be published from annotations alone. Keep or add one.")
+    for name in config.tune.grids:
+        if name not in config.systems:
+            raise SettingError(f"tune.grids.{name}", f"there is no such system. {suggestion(name, plans)}")
+    return plans
+
+
+def checked_settings(kind: type, values: dict[str, Any], key: str) -> dict[str, Any]:
+    """`values` as the fields of the dataclass `kind` would hold them."""
+    names = [field.name for field in fields(kind)]
+    for name in values:
+        if name not in names:
+            raise SettingError(f"{key}.{name}", f"unknown key. {suggestion(name, names)}")
+    try:
+        checked: Any = TypeAdapter(kind).validate_python(values)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise SettingError(".".join([key, *map(str, problem["loc"])]), describe(problem)) from None
+    return {name: getattr(checked, name) for name in values}
+
+
+def describe(problem: Any) -> str:
+    """One of pydantic's errors as a sentence."""
+    message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ").rstrip(".")
+    if problem["type"] == "value_error":
+        return f"{message}."
+    if problem["type"] in ("model_type", "dict_type"):
+        message = "should be a section of `key: value` lines"
+    return f"{message[0].lower()}{message[1:]}, but is {problem['input']!r}."
+
+
+def _check_references(name: str, written: SystemSettings, earlier: dict[str, SystemPlan], sets: FeatureSets) -> None:
+    references = {"like": [written.like], "builds_on": written.builds_on, "harvest_from": [written.harvest_from]}
+    for key, others in references.items():
+        for other in filter(None, others):
+            if other not in earlier:
+                problem = f'"{other}" is not an earlier system. {suggestion(other, earlier) if earlier else ""}'
+                raise SettingError(f"systems.{name}.{key}", problem)
+            if earlier[other].harvest_from or (key == "builds_on" and earlier[other].builds_on):
+                problem = f'"{other}" is trained too late in the chain for that. Name a system before it.'
+                raise SettingError(f"systems.{name}.{key}", problem)
+    try:
+        sets.check(written.features)
+    except InputError as error:
+        raise SettingError(f"systems.{name}.features", str(error)) from None
+
+
+def _inherit(name: str, written: SystemSettings, earlier: dict[str, SystemPlan], config: Config) -> SystemPlan:
+    parent = earlier[written.like] if written.like else SystemPlan(name, written.learner or "", {})
+    learner = written.learner or parent.learner
+    features = tuple(dict.fromkeys([*parent.features, *written.features]))
+    if not learner or not features:
+        problem = "needs a `learner` and `features`, or an earlier system that it is `like`."
+        raise SettingError(f"systems.{name}", f"{problem} {suggestion(name, earlier) if earlier else ''}")
+    kind = learner_class(learner).Settings
+    same_learner = learner == parent.learner
+    settings = (parent.settings if same_learner else {}) | written.settings
+    grid = config.tune.grids.get(name) if config.tune.enabled else None
+    plan = SystemPlan(
+        name=name,
+        learner=learner,
+        settings=checked_settings(kind, settings, f"systems.{name}.settings"),
+        features=features,
+        window=parent.window if written.window is None else written.window,
+        builds_on=tuple(written.builds_on) or parent.builds_on,
+        harvest_from=written.harvest_from,
+        publishable=written.publishable,
+        tuned_as=name if grid else parent.tuned_as if same_learner else None,
+    )
+    if grid:
+        _check_grid(plan, kind, grid)
+    return plan
+
+
+def _check_grid(plan: SystemPlan, kind: type, grid: dict[str, list[Any]]) -> None:
+    key = f"tune.grids.{plan.name}"
+    if plan.builds_on or plan.harvest_from:
+        raise SettingError(key, "only first-stage systems are tuned. Tune the one that it is `like`.")
+    for name, values in grid.items():
+        for value in values:
+            if name != "window":
+                checked_settings(kind, {name: value}, key)
+            elif not isinstance(value, int) or value < 0:
+                raise SettingError(f"{key}.window", f"should hold whole numbers from 0, but has {value!r}.")
