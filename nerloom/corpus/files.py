@@ -1,0 +1,133 @@
+"""Finding input files, and turning their bytes into text."""
+
+import codecs
+import glob
+import gzip
+import re
+import sys
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import webencodings
+
+from nerloom.errors import InputError
+
+STANDARD_INPUT = Path("-")
+_BLOCK_BYTES = 1 << 20
+_LITTER = re.compile(
+    r"\..*|~\$.*|.*~|__MACOSX|__pycache__|thumbs\.db|desktop\.ini|icon\r|(readme|licen[cs]e)(\.\w+)?"
+    r"|(annotation|visual|tools|kb_shortcuts)\.conf",
+    re.IGNORECASE,
+)
+
+
+def find_files(patterns: Iterable[str | Path]) -> list[Path]:
+    """Every file that will be read for these files, folders and globs, each pattern's in sorted order."""
+    files = [file for pattern in patterns for file in _matches(Path(pattern))]
+    return list(dict.fromkeys(each for file in files for each in (file, *_brat_text(file))))
+
+
+def _matches(pattern: Path) -> list[Path]:
+    if pattern == STANDARD_INPUT or (pattern.exists() and not pattern.is_dir()):
+        return [pattern]
+    if pattern.is_dir():
+        if files := _files_under(pattern):
+            return files
+        raise InputError(f"{pattern}: the folder has no files to read. Add some, or name another.")
+    found = [Path(name) for name in sorted(glob.glob(str(pattern), recursive=True))]  # noqa: PTH207
+    if files := [file for path in found for file in _files_at(path)]:
+        return files
+    raise InputError(f"{pattern}: no such file or folder. Check the path.")
+
+
+def _files_under(folder: Path) -> list[Path]:
+    try:
+        return [file for path in sorted(folder.iterdir()) for file in _files_at(path)]
+    except OSError as error:
+        raise InputError(f"{folder}: cannot list the folder ({error.strerror}).") from error
+
+
+def _files_at(path: Path) -> list[Path]:
+    if _LITTER.fullmatch(path.name):
+        return []
+    return _files_under(path) if path.is_dir() else [path]
+
+
+def _brat_text(path: Path) -> list[Path]:
+    return [text_of_annotations(path)] if suffix_of(path) == ".ann" else []
+
+
+def text_of_annotations(path: Path) -> Path:
+    """The text file that a brat .ann file annotates."""
+    for suffix in (".txt", ".txt.gz", ".TXT"):
+        if (text := path.with_name(stem_of(path) + suffix)).is_file():
+            return text
+    raise InputError(f"{path}: brat annotations need their text. Put {stem_of(path)}.txt beside them.")
+
+
+def _without_gz(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+
+
+def suffix_of(path: Path) -> str:
+    """The extension in lower case, ignoring .gz."""
+    return _without_gz(path).suffix.lower()
+
+
+def stem_of(path: Path) -> str:
+    return _without_gz(path).stem
+
+
+def byte_blocks(path: Path) -> Iterator[bytes]:
+    """A file's bytes, unzipped. A pipe gives what it has, so that a line is answered as it arrives."""
+    try:
+        opened: Any = nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb")
+        with opened as stream:
+            if path.suffix.lower() == ".gz":
+                read = gzip.GzipFile(fileobj=stream).read
+            else:
+                read = stream.read1
+            while block := read(_BLOCK_BYTES):
+                yield block
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path}: not a whole gzip file ({error}). Copy or compress it again.") from error
+    except OSError as error:
+        raise InputError(f"{path}: cannot read the file ({error.strerror}). Check the path.") from error
+
+
+def text_blocks(path: Path, encoding: str) -> Iterator[str]:
+    """A file's text with its line ends untouched: by its byte-order mark, else strictly in `encoding`."""
+    remedy = "Save it as UTF-8, or set `encoding` (--encoding), for example to windows-1252 or gb18030."
+    line = 1
+    try:
+        for block in webencodings.iter_decode(byte_blocks(path), _codec(encoding), errors="strict")[0]:
+            if "\0" in block:
+                line += block.count("\n", 0, block.index("\0"))
+                raise InputError(f"{path}:{line}: a zero byte, so this is not {encoding} text. {remedy}")
+            line += block.count("\n")
+            yield block
+    except UnicodeDecodeError as error:
+        line += error.object[: error.start].count(b"\n")
+        raise InputError(f"{path}:{line}: these bytes are not {encoding} text. {remedy}") from error
+
+
+def _codec(name: str) -> webencodings.Encoding:
+    try:
+        "a".encode(name) if (known := webencodings.lookup(name)) is None else None
+        return known or webencodings.Encoding(name, codecs.lookup(name))
+    except (LookupError, ValueError) as error:
+        raise InputError(f'"{name}" is not an encoding. Try utf-8, windows-1252 or gb18030.') from error
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines as any system ends them. `str.splitlines` would also cut at characters that texts contain."""
+    if "\r" in text:
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    # Joining files leaves byte-order marks at line starts, and DOS ends a file with Ctrl-Z.
+    lines = text.replace("\n\ufeff", "\n").removeprefix("\ufeff").removesuffix("\x1a").split("\n")
+    if not lines[-1]:
+        lines.pop()
+    return lines

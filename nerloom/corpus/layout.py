@@ -1,0 +1,142 @@
+"""Which column of a token file holds what, by its heading or by its values."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from nerloom.corpus.source import Source, quoted
+from nerloom.corpus.tags import OUTSIDE_TAGS, is_integer, is_tag
+from nerloom.errors import InputError, suggestion
+
+Row = Sequence[str]
+
+# Each role's headings, the likeliest first, as `heading` spells them.
+_HEADINGS = {
+    "token": "token tokens word words form wort char character 字 词 text",
+    "tag": "nertag nertags ner netag ne biotag bio iobtag iob iob2 tag tags label labels entity entitytype "
+    "entitytag 标签",
+    "sentence": "sentence sentenceid sentenceidx sentenceno sentencenumber sentid sent satz satznr 句子",
+    "document": "document documentid docid doc dokument",
+    "pos": "pos postag postags upos",
+    "chunk": "chunk chunktag chunktags",
+}
+HEADINGS = {role: names.split() for role, names in _HEADINGS.items()}
+_PHRASES = frozenset(("NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "NC", "VC", "PC"))
+_PART_OF_SPEECH = re.compile(r"NN.*|NE|NC|N|NOUN|PROPN|VERB|VB.?|VV.*|DT|DET|ART|IN|ADP|APPR|SP|n|v|nr|ns")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Columns, counted from 0."""
+
+    token: int
+    tag: int | None
+    extras: dict[str, int] = field(default_factory=dict)
+    """Those of `pos` and `chunk` that are present."""
+    sentence: int | None = None
+    document: int | None = None
+
+
+def heading(cell: str) -> str:
+    """A heading or key without its case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", cell).casefold()
+
+
+def find_heading(headings: Row, names: Sequence[str]) -> int | None:
+    """The column with the first of `names` that is among `headings`."""
+    return next((headings.index(name) for name in names if name in headings), None)
+
+
+def layout_from_header(source: Source, row: Row) -> Layout | None:
+    """The layout that a row declares, if it is a header that names the tokens and the tags."""
+    headings = [heading(cell) for cell in row]
+    found = {role: find_heading(headings, names) for role, names in HEADINGS.items()}
+    for role, chosen in (("token", source.options.token_column), ("tag", source.options.tag_column)):
+        if chosen and not is_integer(chosen):
+            found[role] = find_heading(headings, [heading(chosen)])
+        elif chosen and found[role] is not None:
+            found[role] = _numbered(source, role, chosen, len(row))
+    token, tag = found["token"], found["tag"]
+    # Beside a column called "text", labels are more often a document's class or spans than a token's tag.
+    if token is None or (tag is None and (source.annotated or found["sentence"] is None)):
+        return None
+    extras = {role: column for role in ("pos", "chunk") if (column := found[role]) is not None}
+    return Layout(token, tag, extras, found["sentence"], found["document"])
+
+
+def layout_from_values(source: Source, rows: Sequence[Row]) -> Layout:
+    """The layout of rows that are all equally wide."""
+    columns = [Counter(column) for column in zip(*rows, strict=True)]
+    options = source.options
+    token = _numbered(source, "token", options.token_column, len(columns)) if options.token_column else None
+    others = {number: values for number, values in enumerate(columns) if number != token}
+    if options.tag_column:
+        tag: int | None = _numbered(source, "tag", options.tag_column, len(columns))
+    else:
+        tag = _tag_column(source, others) if len(columns) > 1 else None
+    if tag is None and source.annotated:
+        raise InputError(
+            f"{source.file}: found no column of tags. Annotated data has a token and a tag such as B-PER or O "
+            "on each line, or is in another format that nerloom reads; `format` and `tag_column` override."
+        )
+    others.pop(tag, None)  # type: ignore[arg-type]
+    if token is None:
+        worded = (number for number, values in others.items() if _is_worded(values))
+        token = next(worded, min(others, default=0))
+        others.pop(token, None)
+    extras = {"chunk": number for number, values in others.items() if _is_chunks(values)}
+    extras |= {"pos": number for number, values in reversed(others.items()) if _is_parts_of_speech(values)}
+    return Layout(token, tag, extras)
+
+
+def _numbered(source: Source, role: str, chosen: str, width: int) -> int:
+    if is_integer(chosen) and 1 <= int(chosen) <= width:
+        return int(chosen) - 1
+    choices = suggestion("", map(str, range(1, width + 1)))
+    raise InputError(f"{source.file}: `{role}_column` is {quoted(chosen)}, but there is none such. {choices}")
+
+
+def _tag_column(source: Source, columns: dict[int, Counter[str]]) -> int | None:
+    tagged = [number for number, values in columns.items() if is_tags(values)]
+    tagged = [number for number in tagged if not _is_chunks(columns[number])] or tagged
+    named = {
+        number: sum(n for tag, n in columns[number].items() if tag not in OUTSIDE_TAGS) for number in tagged
+    }
+    if any(named.values()):
+        # A nested layer is sparse; of full layers, the last is by custom the one that counts.
+        tag = max(number for number in tagged if 2 * named[number] > max(named.values()))
+        if others := [str(number + 1) for number in tagged if named[number] and number != tag]:
+            reason = (
+                f"read the tags of column {tag + 1} and not of {', '.join(others)}; `tag_column` overrides"
+            )
+            source.repair(1, reason)
+        return tag
+    bare = [number for number, values in columns.items() if values["O"] or values["o"]]
+    if bare:
+        return max(bare, key=lambda n: (n not in tagged, columns[n]["O"] + columns[n]["o"], n)[1:])
+    last = max(columns)
+    return last if all(map(is_integer, columns[last])) else None
+
+
+def _share(values: Counter[str], wanted: Sequence[str]) -> float:
+    return sum(values[value] for value in wanted) / values.total()
+
+
+def is_tags(values: Counter[str]) -> bool:
+    """Whether a column is mostly tags with prefixes, which leaves room for the mistakes to be reported."""
+    return _share(values, [value for value in values if is_tag(value) and value != "_"]) > 0.6
+
+
+def _is_chunks(values: Counter[str]) -> bool:
+    phrases = [value for value in values if is_tag(value) and value[2:] in _PHRASES]
+    return _share(values, phrases) > 0.8 * (1 - _share(values, ["O"])) > 0
+
+
+def _is_parts_of_speech(values: Counter[str]) -> bool:
+    return _share(values, [value for value in values if _PART_OF_SPEECH.fullmatch(value)]) > 0.2
+
+
+def _is_worded(values: Counter[str]) -> bool:
+    """Not running numbers, padding or another layer of tags."""
+    return not all(is_integer(value) or is_tag(value) or not value for value in values)

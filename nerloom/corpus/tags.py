@@ -1,0 +1,94 @@
+"""Tags as files spell them, in any scheme."""
+
+import re
+from collections.abc import Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from nerloom.arrays import Ints, Offsets
+from nerloom.corpus.schemes import BEGIN, END, INSIDE, OUTSIDE, SINGLE, find_spans
+from nerloom.corpus.source import Source, quoted
+
+Value = TypeVar("Value")
+
+OUTSIDE_TAGS = frozenset(("O", "o", "_"))
+PREFIXED = re.compile(r"([BIMELSU])[-_](.*)", re.IGNORECASE | re.ASCII | re.DOTALL)
+UNTYPED_LABEL = "ENTITY"
+_INTEGER = re.compile(r"-?[0-9]{1,9}")
+_PREFIXES = {"B": BEGIN, "I": INSIDE, "M": INSIDE, "E": END, "L": END, "S": SINGLE, "U": SINGLE}
+
+
+def is_tag(value: str) -> bool:
+    """Whether the value is a tag on its face, unlike a bare label or an integer."""
+    return value in OUTSIDE_TAGS or PREFIXED.fullmatch(value) is not None
+
+
+def is_integer(value: str) -> bool:
+    return _INTEGER.fullmatch(value) is not None
+
+
+def factorise(values: Sequence[Value]) -> tuple[list[Value], Ints]:
+    """The distinct values in order of appearance, and each value's number, so that work is done once."""
+    numbers = {value: number for number, value in enumerate(dict.fromkeys(values))}
+    return list(numbers), np.fromiter(map(numbers.__getitem__, values), np.int32, len(values))
+
+
+def tagged_spans(
+    source: Source, tags: Sequence[str], lines: Ints, sentence_starts: Offsets, column: str
+) -> tuple[Ints, list[str]]:
+    """Rows of (first token, end token, label), and the labels. `column` names the tags in messages."""
+    distinct, numbers = factorise(tags)
+    counts = np.bincount(numbers, minlength=len(distinct))
+    try:
+        parsed = _parse(distinct, counts.tolist(), source.options.labels, column)
+    except _BadTag as error:
+        number, message = error.args
+        raise source.error(int(lines[np.argmax(numbers == number)]), message) from None
+    labels = sorted({label for _, label in parsed if label})
+    number_of = {label: number for number, label in enumerate(labels)}
+    table = np.array([(prefix, number_of.get(label, -1)) for prefix, label in parsed], np.int32)
+    return find_spans(table[numbers, 0], table[numbers, 1], sentence_starts), labels
+
+
+class _BadTag(Exception):
+    """Holds the number of a distinct tag, and what is wrong with it."""
+
+
+def _parse(tags: list[str], counts: list[int], names: Sequence[str], column: str) -> list[tuple[int, str]]:
+    """Each distinct tag's prefix and label. The style of most named tokens is the file's."""
+    if all(map(is_integer, tags)):
+        tags = [_look_up(number, int(tag), names, column) for number, tag in enumerate(tags)]
+    named = {tag: count for tag, count in zip(tags, counts, strict=True) if tag not in OUTSIDE_TAGS}
+    if named.keys() <= _PREFIXES.keys() and "B" in named:
+        tags = [f"{tag}-{UNTYPED_LABEL}" if tag in named else tag for tag in tags]
+        return [_parse_one(number, tag, prefixed=True) for number, tag in enumerate(tags)]
+    with_prefix = sum(count for tag, count in named.items() if is_tag(tag))
+    prefixed = 2 * with_prefix >= sum(named.values()) or any(tag[:2] in ("B-", "I-") for tag in named)
+    return [_parse_one(number, tag, prefixed) for number, tag in enumerate(tags)]
+
+
+def _parse_one(number: int, tag: str, prefixed: bool) -> tuple[int, str]:
+    if tag in OUTSIDE_TAGS:
+        return OUTSIDE, ""
+    if not tag:
+        raise _BadTag(number, "a token has no tag. Add one (O if it is not a name).")
+    if not prefixed and not is_integer(tag):
+        return INSIDE, tag
+    if not (match := PREFIXED.fullmatch(tag)):
+        raise _BadTag(number, f"{quoted(tag)} is not a tag like the others. Write the letter O, or B-LABEL.")
+    if not match[2].strip():
+        raise _BadTag(number, f"the tag {quoted(tag)} has no label. Complete it, as in {tag}PER.")
+    return _PREFIXES[match[1].upper()], match[2].strip()
+
+
+def _look_up(number: int, tag: int, names: Sequence[str], column: str) -> str:
+    if not names:
+        raise _BadTag(
+            number,
+            f"{column} holds integers, whose meaning differs between data sets. "
+            "List the tags in order with `labels`, as in --labels O,B-PER,I-PER.",
+        )
+    if not 0 <= tag < len(names):
+        raise _BadTag(number, f"{column} holds {tag}, but `labels` lists only tags 0 to {len(names) - 1}.")
+    return names[tag]

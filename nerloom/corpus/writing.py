@@ -1,0 +1,125 @@
+"""Writing documents, as a stream, in the formats that other tools read."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, pairwise
+from json.encoder import encode_basestring as _string
+from typing import TextIO
+
+from nerloom.corpus.document import Document, Entity
+from nerloom.errors import InputError, suggestion
+
+_BATCH_CHARACTERS = 500_000
+# JSON allows these unescaped, but terminals obey some of them and line readers break at others.
+_RAW_CONTROLS = re.compile("[\x7f-\x9f\u2028\u2029]")
+
+
+def write_documents(documents: Iterable[Document], stream: TextIO, format: str) -> None:
+    if format not in FORMATS:
+        raise InputError(f'"{format}" is not a format that nerloom writes. {suggestion(format, FORMATS)}')
+    for piece in FORMATS[format](documents):
+        stream.write(piece)
+
+
+def _escaped(line: str) -> str:
+    if line.isascii() and "\x7f" not in line:
+        return line
+    return _RAW_CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
+
+
+def _jsonl(documents: Iterable[Document]) -> Iterator[str]:
+    """Spelled out by hand, since building dictionaries for `json.dumps` takes as long as tagging."""
+    for document in documents:
+        entities = ", ".join(map(_entity_json, document.entities))
+        id, text = _string(document.id), _string(document.text)
+        yield _escaped(f'{{"id": {id}, "text": {text}, "entities": [{entities}]}}\n')
+
+
+def _entity_json(entity: Entity) -> str:
+    start, end, label, text, confidence = entity
+    rest = "" if confidence is None else f', "confidence": {float(confidence)}'
+    return f'{{"start": {start}, "end": {end}, "label": {_string(label)}, "text": {_string(text)}{rest}}}'
+
+
+def _doccano(documents: Iterable[Document]) -> Iterator[str]:
+    for document in documents:
+        record = {"text": document.text, "label": [entity[:3] for entity in document.entities]}
+        yield _escaped(json.dumps(record, ensure_ascii=False)) + "\n"
+
+
+def _label_studio(documents: Iterable[Document]) -> Iterator[str]:
+    """Tasks with predictions, named as in Label Studio's own template for named entities."""
+    yield "["
+    for number, document in enumerate(documents):
+        results = [_label_studio_result(entity, f"e{at}") for at, entity in enumerate(document.entities)]
+        task = {
+            "data": {"id": document.id, "text": document.text},
+            "predictions": [{"model_version": "nerloom", "result": results}],
+        }
+        yield (",\n" if number else "\n") + _escaped(json.dumps(task, ensure_ascii=False))
+    yield "\n]\n"
+
+
+def _label_studio_result(entity: Entity, id: str) -> dict[str, object]:
+    value = {"start": entity.start, "end": entity.end, "text": entity.text, "labels": [entity.label]}
+    score = {} if entity.confidence is None else {"score": float(entity.confidence)}
+    return {"id": id, "from_name": "label", "to_name": "text", "type": "labels", "value": value, **score}
+
+
+def _conll(documents: Iterable[Document]) -> Iterator[str]:
+    """Token, tab, IOB2 tag. Documents are marked unless every one is a single sentence."""
+    from nerloom.text.language import detect_language
+
+    language, marked = None, False
+    for batch in _batches(documents):
+        language = language or detect_language([document.text for document in batch])
+        written = _conll_sentences(batch, language)
+        marked = marked or any(len(sentences) > 1 for sentences in written)
+        mark = ["-DOCSTART-\tO\n\n"] * marked
+        yield "".join(chain.from_iterable(mark + sentences for sentences in written if sentences))
+
+
+def _conll_sentences(documents: list[Document], language: str) -> list[list[str]]:
+    """The rows of each sentence of each document."""
+    import numpy as np
+
+    from nerloom.corpus.schemes import TagScheme
+    from nerloom.text.segment import segment
+
+    tokens = segment(documents, language, honour_entities=True)
+    labels = sorted({entity.label for document in documents for entity in document.entities})
+    places = [
+        (origin + entity.start, origin + entity.end, labels.index(entity.label))
+        for document, origin in zip(documents, tokens.text_starts.tolist(), strict=False)
+        for entity in document.entities
+    ]
+    starts, ends, numbers = np.array(places, np.int64).reshape(-1, 3).T
+    spans = np.column_stack(
+        [tokens.ends.searchsorted(starts, "right"), tokens.starts.searchsorted(ends), numbers]
+    )
+    scheme = TagScheme("IOB2", tuple(labels))
+    tags = scheme.encode(spans[spans[:, 0] < spans[:, 1]].astype(np.int32), tokens.sentence_starts).tolist()
+    forms = (form if form.isprintable() else re.sub(r"[\t\r\n]", " ", form) for form in tokens.forms())
+    rows = [f"{form}\t{scheme.tags[tag]}\n" for form, tag in zip(forms, tags, strict=True)]
+    sentences = ["".join(rows[first:end]) + "\n" for first, end in pairwise(tokens.sentence_starts.tolist())]
+    return [sentences[first:end] for first, end in pairwise(tokens.document_starts.tolist())]
+
+
+def _batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
+    batch, size = [], 0
+    for document in documents:
+        batch.append(document)
+        if (size := size + len(document.text) + 1) >= _BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+FORMATS: dict[str, Callable[[Iterable[Document]], Iterator[str]]] = {
+    "jsonl": _jsonl,
+    "conll": _conll,
+    "doccano": _doccano,
+    "label-studio": _label_studio,
+}

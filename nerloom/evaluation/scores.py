@@ -1,0 +1,120 @@
+"""Entity-level precision, recall and F1, as conlleval counts them: both edges and the label must match."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from os.path import commonprefix
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nerloom.corpus.document import Document
+from nerloom.corpus.source import quoted
+from nerloom.errors import InputError
+
+_Place = tuple[int, int, str]
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Counts of entities, and the scores from 0 to 1 that follow from them."""
+
+    gold: int
+    predicted: int
+    correct: int
+    labels: dict[str, "Scores"] = field(default_factory=dict)
+
+    @property
+    def precision(self) -> float:
+        return self.correct / self.predicted if self.predicted else 0.0
+
+    @property
+    def recall(self) -> float:
+        return self.correct / self.gold if self.gold else 0.0
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.correct / (self.gold + self.predicted) if self.correct else 0.0
+
+    def to_json(self) -> dict[str, Any]:
+        return self._figures() | {"labels": {label: own._figures() for label, own in self.labels.items()}}
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Scores":
+        labels = {label: cls.from_json(own) for label, own in data.get("labels", {}).items()}
+        return cls(data["gold"], data["predicted"], data["correct"], labels)
+
+    def _figures(self) -> dict[str, Any]:
+        names = ("precision", "recall", "f1", "gold", "predicted", "correct")
+        return {name: getattr(self, name) for name in names}
+
+
+def score(gold: Sequence[Document], predicted: Sequence[Document]) -> Scores:
+    """Score two annotations of one text, which may differ in white space and in document breaks."""
+    if [document.text for document in gold] == [document.text for document in predicted]:
+        wanted, found = _places(gold), _places(predicted)
+    else:
+        _check_lined_up(gold, predicted)
+        wanted, found = _places_without_spaces(gold), _places_without_spaces(predicted)
+    counts = [Counter(label for *_, label in places) for places in (wanted, found, wanted & found)]
+    labels = {label: Scores(*(count[label] for count in counts)) for label in sorted(counts[0] | counts[1])}
+    return Scores(len(wanted), len(found), counts[2].total(), labels)
+
+
+def span_f1(gold_spans: NDArray[np.integer], predicted_spans: NDArray[np.integer]) -> float:
+    """F1 over rows of (first token, end token, label). The rows of one array do not overlap."""
+    both = np.concatenate([gold_spans, predicted_spans])
+    both = both[np.argsort(both[:, 0], kind="stable")]
+    correct = int((both[1:] == both[:-1]).all(axis=1).sum())
+    return Scores(len(gold_spans), len(predicted_spans), correct).f1
+
+
+def _places(documents: Sequence[Document]) -> set[_Place]:
+    places, origin = set(), 0
+    for document in documents:
+        places.update(
+            (origin + entity.start, origin + entity.end, entity.label) for entity in document.entities
+        )
+        origin += len(document.text)
+    return places
+
+
+def _places_without_spaces(documents: Sequence[Document]) -> set[_Place]:
+    places, count = set(), 0
+    for document in documents:
+        position = 0
+        for entity in document.entities:
+            start = count + len(_squeezed(document.text[position : entity.start]))
+            count, position = start + len(_squeezed(entity.text)), entity.end
+            places.add((start, count, entity.label))
+        count += len(_squeezed(document.text[position:]))
+    return places
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())
+
+
+def _check_lined_up(gold: Sequence[Document], predicted: Sequence[Document]) -> None:
+    texts = ["".join(_squeezed(document.text) for document in side) for side in (gold, predicted)]
+    if texts[0] != texts[1]:
+        same = len(commonprefix(texts))
+        raise InputError(
+            f"The texts do not line up: {_found_at(gold, same, 'the gold data')}, but "
+            f"{_found_at(predicted, same, 'the prediction')}. Score predictions made from the gold file's text."
+        )
+
+
+def _found_at(documents: Sequence[Document], count: int, side: str) -> str:
+    """What stands after `count` characters that are not white space, and where."""
+    for number, document in enumerate(documents, 1):
+        if count < (size := len(_squeezed(document.text))):
+            offset = [at for at, character in enumerate(document.text) if not character.isspace()][count]
+            line = document.line
+            if document.tokens is not None and document.tokens.lines is not None:
+                line = document.tokens.lines[document.tokens.ends.searchsorted(offset, "right")]
+            place = f"{document.source}:{line}" if document.source else f"document {number} of {side}"
+            return f"{place} has {quoted(document.text[offset:], 30)}"
+        count -= size
+    return f"{documents[-1].source if documents and documents[-1].source else side} has ended"
