@@ -6,6 +6,7 @@ than instances. All three are numbered in one sequence, as the rows of the searc
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -14,6 +15,9 @@ from numpy.typing import NDArray
 
 from nerloom.arrays import Ints, offsets_of
 from nerloom.learners.memory.weights import Doubles
+
+# Unsigned, which spares the kernels a test for negative indices at each look-up.
+Indices = NDArray[np.uint32]
 
 # Columns are joined while the result has at most this many distinct members for each training row.
 _BUNDLES_PER_ROW = 0.01
@@ -27,23 +31,22 @@ class Index(NamedTuple):
     """Each column's first value, which stands for an unknown one; then the number of values."""
     distributions: Doubles
     """(values, classes): P(class | value), or zeros if unknown. Under overlap it has no columns."""
-    columns: Ints
+    columns: Indices
     """The columns in the order in which an instance's types and bundles spell them."""
-    part_starts: Ints
-    """Where each row's parts start in `parts`. A value has none."""
-    parts: Ints
-    """The values of each bundle, then the bundles of each type."""
-    instances: Ints
+    part_starts: Indices
+    """Where each row's parts start in `parts`. A value is its own one part."""
+    parts: Indices
+    """The values, the values of each bundle, then the bundles of each type."""
+    instances: Indices
     """(instances, types in each)."""
-    run_starts: Ints
-    """Where each run of instances with the same first type starts."""
-    member_starts: Ints
+    member_starts: Indices
     """Where each instance's training rows start in the next two."""
-    member_rows: Ints
-    member_classes: Ints
+    member_rows: Indices
+    member_classes: Indices
 
 
-class _Factor(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Factor:
     """Some columns, and the distinct combinations of their values."""
 
     position: int
@@ -73,43 +76,45 @@ def build_index(
     types = _join_small(bundles, _TYPES_PER_ROW * len(classes))
     types.sort(key=lambda factor: (abs(factor.position), -len(factor.columns)))
 
-    first_row = {id(column): start for column, start in zip(columns, value_starts, strict=False)}
-    sizes, parts = [np.zeros(value_starts[-1], np.int64)], []
+    first_row = dict(zip(columns, value_starts, strict=False))
+    parts = [np.arange(value_starts[-1])[:, None]]
     for factor in (*bundles, *types):
-        first_row[id(factor)] = sum(map(len, sizes))
-        example = np.empty(factor.size, np.intp)
-        example[factor.codes] = np.arange(len(classes))
-        parts.append(np.column_stack([part.codes[example] + first_row[id(part)] for part in factor.parts]))
-        sizes.append(np.full(factor.size, len(factor.parts)))
+        if factor not in first_row:
+            first_row[factor] = sum(map(len, parts))
+            example = np.empty(factor.size, np.intp)
+            example[factor.codes] = np.arange(len(classes))
+            parts.append(np.column_stack([part.codes[example] + first_row[part] for part in factor.parts]))
+    part_counts = np.concatenate([np.full(*block.shape) for block in parts])
 
-    rows = np.column_stack([factor.codes + first_row[id(factor)] for factor in types]).astype(np.int32)
+    rows = np.column_stack([factor.codes + first_row[factor] for factor in types]).astype(np.uint32)
     first, instance_of = distinct_rows(rows)
     members = np.argsort(instance_of, kind="stable")
     return Index(
         value_starts=value_starts,
         distributions=distributions,
-        columns=np.array([column for factor in types for column in factor.columns], np.int32),
-        part_starts=offsets_of(np.concatenate(sizes)).astype(np.int32),
-        parts=np.concatenate(parts, axis=None).astype(np.int32),
+        columns=np.array([column for factor in types for column in factor.columns], np.uint32),
+        part_starts=offsets_of(part_counts).astype(np.uint32),
+        parts=np.concatenate(parts, axis=None).astype(np.uint32),
         instances=rows[first],
-        run_starts=offsets_of(np.bincount(types[0].codes[first])).astype(np.int32),
-        member_starts=offsets_of(np.bincount(instance_of)).astype(np.int32),
-        member_rows=members.astype(np.int32),
-        member_classes=classes[members].astype(np.int32),
+        member_starts=offsets_of(np.bincount(instance_of)).astype(np.uint32),
+        member_rows=members.astype(np.uint32),
+        member_classes=classes[members].astype(np.uint32),
     )
 
 
 def _join_small(factors: list[_Factor], limit: float) -> list[_Factor]:
-    """Join the factors of each position, smallest first, into as few as stay within `limit` combinations."""
+    """Join each position's factors, smallest first, into as few as stay within `limit` combinations."""
     joined: list[_Factor] = []
     for factor in sorted(factors, key=lambda factor: (factor.position, factor.size)):
-        if joined and (last := joined[-1]).position == factor.position:
+        if joined and (last := joined[-1]).position == factor.position and factor.size <= limit:
             codes, size = _renumber(last.codes * np.int64(factor.size) + factor.codes)
-            if size <= max(limit, 1.1 * factor.size):
-                columns, parts = last.columns + factor.columns, [*last.parts, factor]
-                joined[-1] = _Factor(factor.position, columns, codes, size, parts)
+            if size <= limit:
+                parts = [last] if last in factors else last.parts
+                joined[-1] = _Factor(
+                    last.position, last.columns + factor.columns, codes, size, [*parts, factor]
+                )
                 continue
-        joined.append(_Factor(factor.position, factor.columns, *_renumber(factor.codes), [factor]))
+        joined.append(factor)
     return joined
 
 

@@ -10,7 +10,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from nerloom.arrays import Bools, Ints
-from nerloom.learners.memory.index import Index
+from nerloom.learners.memory.index import Index, Indices
 from nerloom.learners.memory.lanes import (
     LANES,
     LARGEST,
@@ -19,7 +19,10 @@ from nerloom.learners.memory.lanes import (
     at_most,
     excess,
     first_lane,
+    greater,
+    lesser,
     load,
+    scale,
     splat,
     store,
 )
@@ -32,7 +35,9 @@ TOTAL_WEIGHT = (LARGEST - 1) * COARSE_UNIT
 """What the weights are scaled to sum to, so that no coarse sum overflows."""
 FAR = 2**62
 """Stands for the missing distances when there are fewer than k."""
+_BLOCK = 32
 _RADII = (0, 64, 256, 1024, LARGEST)
+_KTH, _LIMIT = range(2)
 
 
 @njit(nogil=True, cache=True)
@@ -52,27 +57,36 @@ def search(
     measured. So the answer is exact if the k-th distance is within that limit too, as `proven` records.
     `distances` must start as FAR; `table` is working space, with a row for each row of the index.
     """
-    limits = np.empty((1, LANES), np.uint16)
-    shortlist = np.empty(len(index.instances), np.int32)
+    limits = np.empty((2, LANES), np.uint16)
+    shortlist = np.empty(len(index.instances), np.uint32)
     k = distances.shape[1]
     for first in range(0, len(queries), LANES):
         batch = queries[first : first + LANES]
         _bound_values(index, weights, batch, table)
         _sum_parts(index, table)
-        for entry in range(_shortlist(index, table, len(batch), k, slack, limits, shortlist)):
-            instance = shortlist[entry]
-            lanes = at_most(_bound(index.instances, table, instance), load(limits, 0)) % (1 << len(batch))
-            while lanes:
-                query = first + first_lane(lanes)
-                lanes &= lanes - 1
-                distance = _measure(index, weights, queries, query, instance)
-                _tally(index, instance, distance, query, distances, counts)
-        for lane in range(len(batch)):
-            bounded = distances[first + lane, k - 1] + len(weights)  # Each term was rounded.
-            for column in range(len(weights)):
-                if batch[lane, column] == index.value_starts[column]:
-                    bounded -= round(weights[column])
-            proven[first + lane] = min(bounded // COARSE_UNIT, LARGEST) <= limits[0, lane]
+        listed = _shortlist(index.instances, table, k, slack, limits, shortlist)
+        # The k least bounds come first, since their distances cut the limit short for the rest.
+        for beyond_kth in (0, -1):
+            for entry in range(listed):
+                instance = shortlist[entry]
+                bound = _bound(index.instances, table, instance)
+                lanes = at_most(bound, load(limits, _LIMIT)) & (
+                    at_most(bound, load(limits, _KTH)) ^ beyond_kth
+                )
+                lanes &= (1 << len(batch)) - 1
+                while lanes:
+                    query = first + first_lane(lanes)
+                    lanes &= lanes - 1
+                    distance = _measure(index, weights, queries, query, instance)
+                    _tally(index, instance, distance, query, distances, counts)
+            for lane in range(len(batch)):
+                bounded = distances[first + lane, k - 1] + len(weights)  # Each term was rounded.
+                for column in range(len(weights)):
+                    if batch[lane, column] == index.value_starts[column]:
+                        bounded -= round(weights[column])
+                needed = min(bounded // COARSE_UNIT, LARGEST)
+                proven[first + lane] = needed <= limits[_LIMIT, lane]
+                limits[_LIMIT, lane] = min(needed, limits[_LIMIT, lane])
 
 
 @njit(nogil=True, cache=True)
@@ -134,37 +148,39 @@ def _bound_values(index: Index, weights: Doubles, batch: Ints, table: LaneRows) 
 
     A column that is unknown in the query adds the same to every distance, so it is left at 0.
     """
-    classes = index.distributions.shape[1]
+    distributions = index.distributions
+    classes = distributions.shape[1]
     shares = np.empty((classes + 1, LANES), np.uint16)
     for column in range(len(weights)):
-        weight = weights[column] / COARSE_UNIT
+        weight = splat(int(weights[column] / COARSE_UNIT))
         unknown, end = index.value_starts[column], index.value_starts[column + 1]
         for lane in range(LANES):
             value = batch[min(lane, len(batch) - 1), column]
-            shares[classes, lane] = int(weight) if value != unknown and classes == 0 else 0
+            shares[classes, lane] = LARGEST if value != unknown and classes == 0 else 0
             for label in range(classes):
-                shares[label, lane] = int(weight * index.distributions[value, label])
+                shares[label, lane] = int(LARGEST * distributions[value, label])
         for value in range(unknown, end):
-            bound = load(shares, classes)
+            delta = load(shares, classes)
             for label in range(classes):
-                share = int(np.ceil(weight * index.distributions[value, label]))
-                bound = add(bound, excess(load(shares, label), splat(share)))
-            store(table, value, bound)
-        for lane in range(len(batch)):
-            table[batch[lane, column], lane] = 0
+                share = int(np.ceil(LARGEST * distributions[value, label]))
+                delta = add(delta, excess(load(shares, label), splat(share)))
+            store(table, value, scale(delta, weight))
+        for lane in range(LANES):
+            table[batch[min(lane, len(batch) - 1), column], lane] = 0
 
 
 @njit(nogil=True, cache=True)
 def _sum_parts(index: Index, table: LaneRows) -> None:
-    for row in range(index.value_starts[-1], len(table)):
+    starts, parts = index.part_starts, index.parts
+    for row in range(np.uint32(index.value_starts[-1]), len(table)):
         bound = splat(0)
-        for part in range(index.part_starts[row], index.part_starts[row + 1]):
-            bound = add(bound, load(table, index.parts[part]))
+        for part in range(starts[row], starts[row + 1]):
+            bound = add(bound, load(table, parts[part]))
         store(table, row, bound)
 
 
 @njit(inline="always")
-def _bound(instances: Ints, table: LaneRows, instance: int) -> object:
+def _bound(instances: Indices, table: LaneRows, instance: int) -> object:
     bound = load(table, instances[instance, 0])
     for slot in range(1, instances.shape[1]):
         bound = add(bound, load(table, instances[instance, slot]))
@@ -173,53 +189,47 @@ def _bound(instances: Ints, table: LaneRows, instance: int) -> object:
 
 @njit(nogil=True, cache=True)
 def _shortlist(
-    index: Index, table: LaneRows, used: int, k: int, slack: int, limits: LaneRows, shortlist: Ints
+    instances: Indices, table: LaneRows, k: int, slack: int, limits: LaneRows, shortlist: Indices
 ) -> int:
     """List the instances that came within some lane's limit as the limits fell, and count them.
 
-    Runs are visited in rings of growing radius, so that the limits fall early. One whose first type
-    alone is beyond every limit is skipped.
+    Blocks of instances are visited in rings of growing radius, so that the limits fall early.
+    A block is skipped if its first types alone are beyond every limit.
     """
-    least = np.full((LANES, k), LARGEST, np.uint16)
-    bounds = np.empty((1, LANES), np.uint16)
-    store(limits, 0, splat(LARGEST))
-    in_use = (1 << used) - 1
-    first_type = index.instances[0, 0]
-    runs = np.arange(len(index.run_starts) - 1)
-    waiting, listed = len(runs), 0
+    blocks = -(-len(instances) // _BLOCK)
+    floors = np.empty((blocks, LANES), np.uint16)
+    waiting = np.empty(blocks, np.uint32)
+    for block in range(blocks):
+        floor, last = splat(LARGEST), min((block + 1) * _BLOCK, len(instances)) - 1
+        for row in range(instances[block * _BLOCK, 0], instances[last, 0] + 1):
+            floor = lesser(floor, load(table, row))
+        store(floors, block, floor)
+        waiting[block] = block
+    least = np.empty((k, LANES), np.uint16)
+    for level in range(k):
+        store(least, level, splat(LARGEST))
+    limit, listed = splat(LARGEST), 0
     for radius in _RADII:
         put_off = 0
-        for entry in range(waiting):
-            run = runs[entry]
-            nearest = load(table, first_type + run)
-            reached = at_most(nearest, load(limits, 0)) & in_use
-            if not reached & at_most(nearest, splat(radius)):
-                runs[put_off] = run
+        for entry in range(blocks):
+            block = waiting[entry]
+            reached = at_most(load(floors, block), limit)
+            if not reached & at_most(load(floors, block), splat(radius)):
+                waiting[put_off] = block
                 put_off += reached != 0
                 continue
-            for instance in range(index.run_starts[run], index.run_starts[run + 1]):
-                bound = _bound(index.instances, table, instance)
-                lanes = at_most(bound, load(limits, 0)) & in_use
-                if lanes:
-                    shortlist[listed] = instance
-                    listed += 1
-                    store(bounds, 0, bound)
-                    while lanes:
-                        lane = first_lane(lanes)
-                        lanes &= lanes - 1
-                        _insert(least, lane, bounds[0, lane])
-                        limits[0, lane] = min(least[lane, k - 1] + slack, LARGEST)
-        waiting = put_off
+            fresh = listed
+            for instance in range(block * _BLOCK, min((block + 1) * _BLOCK, len(instances))):
+                shortlist[listed] = instance
+                listed += at_most(_bound(instances, table, instance), limit) != 0
+            for hit in range(fresh, listed):
+                bound = _bound(instances, table, shortlist[hit])
+                for level in range(k):  # An insertion into each lane's sorted, distinct bounds.
+                    held = load(least, level)
+                    store(least, level, lesser(held, bound))
+                    bound = greater(held, bound)
+                limit = add(lesser(load(least, k - 1), splat(LARGEST - slack)), splat(slack))
+        blocks = put_off
+    store(limits, _KTH, load(least, k - 1))
+    store(limits, _LIMIT, limit)
     return listed
-
-
-@njit(inline="always")
-def _insert(least: LaneRows, lane: int, bound: int) -> None:
-    """Keep `least[lane]` the least distinct bounds, in order."""
-    level = least.shape[1]
-    while level and least[lane, level - 1] > bound:
-        level -= 1
-    if level < least.shape[1] and (level == 0 or least[lane, level - 1] < bound):
-        for later in range(least.shape[1] - 1, level, -1):
-            least[lane, later] = least[lane, later - 1]
-        least[lane, level] = bound

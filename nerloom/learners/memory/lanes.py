@@ -4,6 +4,7 @@ Numba cannot prove that its arrays do not overlap, so it will not keep a short v
 across a loop. These operations use LLVM's generic vectors, which it lowers to whatever the CPU has.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ LARGEST = 2**16 - 1
 LaneRows = NDArray[np.uint16]
 
 _VECTOR = ir.VectorType(ir.IntType(16), LANES)
+_WIDE = ir.VectorType(ir.IntType(32), LANES)
 _CACHE_LINE = 64
 
 
@@ -62,25 +64,51 @@ def splat(_: Any, number: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         first = builder.insert_element(_VECTOR(None), arguments[0], ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+        return builder.shuffle_vector(first, first, _WIDE(None))
 
     return _lanes(types.uint16), emit
 
 
-@intrinsic
-def add(_: Any, a: Any, b: Any) -> Any:
+def _lanewise(emit: Callable[[Any, Any, Any], Any]) -> Any:
+    """An operation on two vectors, from a function that emits its instructions."""
+
+    @intrinsic
+    def operation(_: Any, a: Any, b: Any) -> Any:
+        return _lanes(_lanes, _lanes), lambda context, builder, signature, pair: emit(builder, *pair)
+
+    return operation
+
+
+@_lanewise
+def add(builder: Any, a: Any, b: Any) -> Any:
     """`a + b`, which must not overflow."""
-    return _lanes(_lanes, _lanes), lambda context, builder, signature, arguments: builder.add(*arguments)
+    return builder.add(a, b)
 
 
-@intrinsic
-def excess(_: Any, a: Any, b: Any) -> Any:
+@_lanewise
+def excess(builder: Any, a: Any, b: Any) -> Any:
     """`max(a - b, 0)`."""
+    return builder.select(builder.icmp_unsigned(">", a, b), builder.sub(a, b), _VECTOR(0))
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.select(builder.icmp_unsigned(">", *arguments), builder.sub(*arguments), _VECTOR(None))
 
-    return _lanes(_lanes, _lanes), emit
+@_lanewise
+def scale(builder: Any, a: Any, b: Any) -> Any:
+    """`a * b // 2**16`."""
+    product = builder.mul(builder.zext(a, _WIDE), builder.zext(b, _WIDE))
+    return builder.trunc(builder.lshr(product, _WIDE(16)), _VECTOR)
+
+
+@_lanewise
+def lesser(builder: Any, a: Any, b: Any) -> Any:
+    """`min(a, b)`."""
+    return builder.select(builder.icmp_unsigned("<", a, b), a, b)
+
+
+@_lanewise
+def greater(builder: Any, a: Any, b: Any) -> Any:
+    """`max(a, b)`, or LARGEST where they are equal and so neither is greater."""
+    larger = builder.select(builder.icmp_unsigned(">", a, b), a, b)
+    return builder.select(builder.icmp_unsigned("==", a, b), _VECTOR(LARGEST), larger)
 
 
 @intrinsic

@@ -8,7 +8,7 @@ import numpy as np
 from nerloom.arrays import Ints
 from nerloom.learners.memory import kernels
 from nerloom.learners.memory.index import Index
-from nerloom.learners.memory.lanes import LANES, lane_rows
+from nerloom.learners.memory.lanes import LANES, LARGEST, lane_rows
 from nerloom.learners.memory.weights import Doubles
 from nerloom.parallel import thread_map
 
@@ -31,7 +31,7 @@ def map_nearest(
     """`function` of the neighbours of each chunk of the queries, which are quickest in sorted order."""
 
     def search_chunk(start: int) -> Result:
-        slack = len(weights) // 2 + 1
+        slack = min(len(weights), LARGEST)
         chunk = queries[start : start + _CHUNK]
         distances, counts = _search(index, weights / _unit(weights), chunk, k, classes, slack)
         return function(
@@ -62,5 +62,7 @@ def _search(
     kernels.search(index, weights, queries, slack, table, distances, counts, proven)
     if not proven.all():
         again = ~proven
-        distances[again], counts[again] = _search(index, weights, queries[again], k, classes, 4 * slack)
+        distances[again], counts[again] = _search(
+            index, weights, queries[again], k, classes, min(4 * slack, LARGEST)
+        )
     return distances, counts
