@@ -11,6 +11,8 @@ SAMPLES = Path(__file__).parents[1] / "nerloom" / "sample"
 SPLITS = ("train", "dev", "test")
 LABELS = {
     "en": {"PER", "ORG", "LOC", "MISC"},
+    "de": {"PER", "ORG", "LOC", "MISC"},
+    "zh": {"PER", "ORG", "LOC"},
 }
 
 pytestmark = pytest.mark.parametrize("language", LABELS)
