@@ -24,6 +24,7 @@ _RANGES = {
         *[(0x00, 0x1F), (0x7F, 0x9F), (0x200B, 0x200B), (0xFEFF, 0xFEFF), (0xFFF9, 0xFFFB)],
         *[(0x61C, 0x61C), (0x200E, 0x200F), (0x202A, 0x202E), (0x2061, 0x206F)],  # writing direction
     ],
+    PUNCTUATION: [(0x2BC, 0x2BC)],  # the apostrophe that Unicode counts as a letter
     MARK: [(0x1F3FB, 0x1F3FF)],  # skin tones
     JOINER: [
         *[(0xAD, 0xAD), (0x180E, 0x180E), (0x200C, 0x200D), (0x2060, 0x2060)],
@@ -31,7 +32,7 @@ _RANGES = {
     ],
 }
 _FULL_WIDTH_SHIFT = ord("Ａ") - ord("A")
-_PLAIN_FORMS = {"'": "‘’‚‛ʼ‹›＇", '"': "“”„‟«»＂", "σ": "ς"}
+_PLAIN_FORMS = {"'": "‘’‚‛ʼ´‹›＇", '"': "“”„‟«»＂", "σ": "ς"}
 
 
 def code_points(text: str) -> CodePoints:

@@ -7,6 +7,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from nerloom.arrays import CodePoints
+from nerloom.text.characters import code_points
 
 Lexicon = NDArray[np.int64]
 
@@ -17,14 +18,14 @@ IF_NUMBERED = 8  # one that is an ordinary word unless a number follows
 FUNCTION_WORD = 16  # capitalised, it starts a sentence; in lower case, it seldom ends one
 
 _SHARED = {
-    TITLE: "mr mrs ms dr prof st mt vs cf e.g i.e mme mlle",
+    TITLE: "mr mrs ms dr prof st mt v vs cf e.g i.e mme mlle",
     ABBREVIATION: "co corp inc ltd bros jr sr etc ca jan feb apr aug sept oct nov dec",
     IF_NUMBERED: "no nos nr art fig figs vol pp ch sec tel ext mar jun jul sep",
 }
 _WORDS = {
     "en": {
         TITLE: """messrs rev gen col maj capt lt sgt cpl pvt adm cmdr brig gov sen sens rep reps pres supt
-            insp hon fr ft viz approx""",
+            insp pfc govs hon fr ft viz approx""",
         ABBREVIATION: """cos pty dept univ assn ave blvd rd esq ala ariz calif colo conn fla ga kan ky md mich
             minn mont neb nev okla tenn tex va vt wis wyo""",
         IF_CAPITALISED: "ark del ill ind la mass miss mo ore pa wash",
@@ -33,8 +34,9 @@ _WORDS = {
             why how however although though because since some many most both meanwhile then""",
     },
     "de": {
-        TITLE: """bzw ca vgl sog ggf evtl inkl exkl zzgl bspw insb geb gest gebr hr fr frl dipl ing med jur
-            phil rer nat hl ev kath ehem stellv spvgg z.b d.h lat engl franz griech""",
+        TITLE: """u n bzw vgl sog ggf evtl inkl exkl zzgl bspw insb geb gest gebr hr fr frl dipl ing med jur
+            phil rer nat hl ev kath ehem stellv spvgg z.b d.h
+            dt engl frz franz lat griech ahd mhd bzgl gem lt fa bsp""",
         ABBREVIATION: """usw nr str tel abs abb abt bd bde hrsg jh jhd chr mio mill mrd std min sek allg
             anm aufl febr okt dez ff ii iii iv vi vii viii ix xi xii xiii xiv xv xvi""",
         IF_NUMBERED: "max rd kap mo di mi do sa so",
@@ -61,7 +63,7 @@ def _find(lexicon: Lexicon, plain: CodePoints, start: int, end: int) -> tuple[in
     """A word's slot, by linear probing, and its 46-bit key. A slot holds a key above the word's flags."""
     key = 0
     for at in range(start, end):
-        key = (key * 65599 + np.int64(plain[at])) & (2**46 - 1)
+        key = (key * 65599 + int(plain[at])) & (2**46 - 1)
     slot = key % _SLOTS
     while lexicon[slot] != 0 and lexicon[slot] >> _FLAG_BITS != key:
         slot = (slot + 1) % _SLOTS
@@ -82,6 +84,6 @@ def lexicon_of(language: str) -> Lexicon:
     lexicon = np.zeros(_SLOTS, np.int64)
     for flag, words in [*_SHARED.items(), *_WORDS.get(language, {}).items()]:
         for word in words.split():
-            slot, key = _find.py_func(lexicon, list(map(ord, word)), 0, len(word))
+            slot, key = _find.py_func(lexicon, code_points(word), 0, len(word))
             lexicon[slot] |= key << _FLAG_BITS | flag
     return lexicon

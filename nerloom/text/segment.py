@@ -10,7 +10,7 @@ from nerloom.corpus.document import Document
 from nerloom.text.characters import character_classes, code_points, folded
 from nerloom.text.language import base_language, by_character
 from nerloom.text.lexicon import lexicon_of
-from nerloom.text.sentences import mark_sentences, punctuation_roles
+from nerloom.text.sentences import find_sentences, punctuation_roles
 from nerloom.text.tokeniser import CHARACTERS, ELIDING, GERMAN, PLAIN, find_tokens, visible_tokens
 from nerloom.text.tokens import Tokens
 
@@ -46,9 +46,11 @@ def segment(documents: Sequence[Document], language: str, *, honour_entities: bo
         opens = np.zeros(len(starts) + 1, np.bool_)
         opens[np.searchsorted(starts, given_sentences)] = True
 
-    rules = punctuation_roles(), lexicon, style == CHARACTERS
     inside = _continues_entity(starts, ends, entities)
-    sentences = mark_sentences(chars, kind, plain, *rules, text_starts, raw, starts, ends, inside, opens)
+    role, unspaced = punctuation_roles().take(chars), style == CHARACTERS
+    sentences = find_sentences(
+        kind, plain, role, lexicon, unspaced, text_starts, raw, starts, ends, inside, opens
+    )
     return Tokens(text, chars, text_starts, starts, ends, *sentences)
 
 

@@ -1,17 +1,20 @@
 """Kernels that find where sentences start, from tokens and the white space between them.
 
-`kind` and `plain` are the class and the folded code point of each of `chars`.
+They read three arrays with an item a character: `kind`, its class; `plain`, its folded code point; and
+`role`, from `punctuation_roles`. A newline follows each document, so no rule sees past it.
 """
 
 import sys
 from functools import cache
 
 import numpy as np
-from numba import njit
+from numba import boolean, int64, njit
 
 from nerloom.arrays import Bools, CodePoints, Offsets
 from nerloom.text.characters import CONTROL, DIGIT, HAN, LETTER, LOWER, UPPER, Classes, code_points
 from nerloom.text.lexicon import FUNCTION_WORD, TITLE, Lexicon, look_up
+
+Span = tuple[int, int]
 
 MAX_SENTENCE_TOKENS = 1000
 
@@ -37,6 +40,8 @@ _CARRIAGE_RETURN, _LINE_FEED, _DOUBLE_QUOTE = map(ord, '\r\n"')
 _OPEN, _POSSIBLY, _PROBABLY, _SURELY = range(4)
 # Prose is taken to be wrapped only at widths between these, in columns.
 _NARROWEST, _WIDEST = 36, 132
+_FULL_LINE = 0.85
+_FIRST_WIDE, _LAST_WIDE = 0x3000, 0x30FF  # kana and ideographic punctuation
 
 _kernel = njit(nogil=True, cache=True)
 
@@ -51,171 +56,153 @@ def punctuation_roles() -> Classes:
 
 
 @_kernel
-def _ending(kind: Classes, plain: CodePoints, lexicon: Lexicon, role: int, start: int, end: int) -> int:
-    """How surely a token, whose last character has this role, ends a sentence."""
-    if role == _FINAL:
+def _ending(
+    kind: Classes, plain: CodePoints, role: Classes, lexicon: Lexicon, start: int, end: int, unspaced: bool
+) -> int:
+    """How surely a token that ends with a stop of some kind ends a sentence."""
+    sign = role[end - 1]
+    if sign == _FINAL or (unspaced and sign == _EXCLAMATION and kind[end] < UPPER):
         return _SURELY
-    if role == _EXCLAMATION or (role == _STOP and end - start == 1):
+    if unspaced and sign == _STOP and kind[start - 1] in (UPPER, DIGIT):
+        return _OPEN
+    if sign == _EXCLAMATION or (sign == _STOP and end - start == 1):
         return _PROBABLY
     is_initial = end - start == 2 and kind[start] >= UPPER
     return _OPEN if is_initial or look_up(lexicon, plain, start, end - 1) & TITLE else _POSSIBLY
 
 
 @_kernel
-def _closes(kind: Classes, role: int, start: int, end: int, in_quotation: bool) -> bool:
+def _closes(kind: Classes, sign: int, start: int, end: int, in_quotation: bool) -> bool:
     """Whether a bracket or quote closes. Languages turn quotes either way, so spacing decides if it can."""
     space_before, space_after = kind[start - 1] <= CONTROL, kind[end] <= CONTROL
-    if role != _BRACKET and space_before != space_after:
+    if sign != _BRACKET and space_before != space_after:
         return space_after
-    return in_quotation if role == _STRAIGHT_QUOTE else role != _LEFT_QUOTE
+    return in_quotation if sign == _STRAIGHT_QUOTE else sign != _LEFT_QUOTE
 
 
 @_kernel
-def _starts_afresh(
-    kind: Classes, ending: int, last_end: int, start: int, first: int, by_character: bool
-) -> bool:
-    """Whether the token at `start` opens a sentence, after punctuation that probably ended one.
-
-    A lower-case word does so only if the sentence before, which starts at `first`, began with one too.
-    """
-    if ending == _SURELY:
-        return True
+def _starts_afresh(kind: Classes, first_word: int, last_end: int, start: int, unspaced: bool) -> bool:
+    """Whether the token at `start` opens a sentence, after punctuation that probably ended one."""
+    if first_word < 0:  # only the number of a list item came before
+        return False
     if start == last_end:
-        return kind[start] == UPPER and kind[start + 1] == LOWER and not by_character
-    return kind[start] != LOWER or kind[first] != UPPER
+        return kind[start] == UPPER and kind[start + 1] == LOWER and not unspaced
+    return kind[start] != LOWER or kind[first_word] != UPPER
 
 
 @_kernel
-def _line_width(
-    chars: CodePoints, kind: Classes, roles: Classes, at: int, step: int, low: int, high: int
-) -> int:
-    """The columns from `at` to the edge of its line in the direction `step`, counted only as far as needed."""
+def _line_breaks(plain: CodePoints, role: Classes, start: int, end: int) -> int:
+    """The line breaks between two tokens. A paragraph break counts as two."""
+    count = 0
+    for at in range(start, end):
+        if role[at] == _PARAGRAPH:
+            count += 2
+        elif role[at] == _NEWLINE:
+            count += not (plain[at] == _CARRIAGE_RETURN and plain[at + 1] == _LINE_FEED)
+    return count
+
+
+@_kernel
+def _line_width(kind: Classes, plain: CodePoints, role: Classes, at: int, step: int) -> int:
+    """The columns from `at` to the edge of its line in the direction `step`, or more than _WIDEST."""
     width = 0
-    while low <= at < high and width <= _WIDEST and not _NEWLINE <= roles[chars[at]] <= _PARAGRAPH:
-        width += 2 if kind[at] == HAN or 0x3000 <= chars[at] <= 0x30FF else 1
+    while width <= _WIDEST and not _NEWLINE <= role[at] <= _PARAGRAPH:
+        width += 2 if kind[at] == HAN or _FIRST_WIDE <= plain[at] <= _LAST_WIDE else 1
         at += step
     return width
 
 
 @_kernel
-def _line_breaks(chars: CodePoints, roles: Classes, start: int, end: int) -> int:
-    """The line breaks between two tokens. A paragraph break counts as two."""
-    count = 0
-    for at in range(start, end):
-        if roles[chars[at]] == _PARAGRAPH:
-            count += 2
-        elif roles[chars[at]] == _NEWLINE:
-            count += not (chars[at] == _CARRIAGE_RETURN and chars[at + 1] == _LINE_FEED)
-    return count
-
-
-@_kernel
 def _is_wrapped(
-    chars: CodePoints,
-    kind: Classes,
-    plain: CodePoints,
-    roles: Classes,
-    lexicon: Lexicon,
-    last: tuple[int, int],
-    token: tuple[int, int],
-    document: tuple[int, int],
+    kind: Classes, plain: CodePoints, role: Classes, lexicon: Lexicon, last: Span, token: Span
 ) -> bool:
     """Whether the line break between two tokens only wraps prose, rather than ending a heading or item."""
-    (last_start, last_end), (start, end), (low, high) = last, token, document
-    is_numbered = kind[start] == DIGIT and end - start <= 2 and roles[chars[end]] in (_STOP, _BRACKET)
-    if roles[chars[start]] == _BULLET or is_numbered:
-        return False
-    if roles[chars[last_start]] == _PAUSE:
-        return True
+    (last_start, last_end), (start, end) = last, token
+    is_numbered = kind[start] == DIGIT and end - start <= 2 and role[end] in (_STOP, _BRACKET)
     if kind[last_start] == LOWER and look_up(lexicon, plain, last_start, last_end) & FUNCTION_WORD:
         return True
-    width = _line_width(chars, kind, roles, last_end - 1, -1, low, high)
+    if role[start] == _BULLET or is_numbered:
+        return False
+    if role[last_start] == _PAUSE:
+        return True
+    width = _line_width(kind, plain, role, last_end - 1, -1)
     if kind[start] == LOWER:
         return 2 * width >= _NARROWEST
     if kind[start] == UPPER and end - start > 1 and look_up(lexicon, plain, start, end) & FUNCTION_WORD:
         return False
     # A wrapped line is one on which the next word would hardly have fitted.
-    next_width = _line_width(chars, kind, roles, start, 1, low, high)
-    return width <= _WIDEST and width + 1 + end - start >= max(_NARROWEST, 0.85 * next_width)
+    next_width = _line_width(kind, plain, role, start, 1)
+    return width <= _WIDEST and width + 1 + end - start >= max(_NARROWEST, _FULL_LINE * next_width)
 
 
-@_kernel
+# Without these types, callees are compiled a second time for the literal starting values.
+@njit(nogil=True, cache=True, locals={"sign": int64, "first_word": int64, "in_quotation": boolean})
 def _mark_document(
-    chars: CodePoints,
     kind: Classes,
     plain: CodePoints,
-    roles: Classes,
+    role: Classes,
     lexicon: Lexicon,
-    by_character: bool,
+    unspaced: bool,
     starts: Offsets,
     ends: Offsets,
-    document: tuple[int, int],
     opens: Bools,
 ) -> None:
-    """Set `opens` for the tokens of one document that start a sentence."""
-    ending, in_quotation = np.int64(_OPEN), np.bool_(False)
-    first_word = -1  # of the sentence so far
+    """Set `opens` for the tokens of one document that follow the end of a sentence or of a line."""
+    ending, in_quotation, first_word = _OPEN, False, -1
+    last_start = last_end = starts[0]
     for token in range(len(starts)):
         start, end = starts[token], ends[token]
-        role = np.int64(roles[chars[end - 1]])
-        closes = role >= _BRACKET and kind[start] < UPPER and _closes(kind, role, start, end, in_quotation)
-        if token > 0:
-            last_end = ends[token - 1]
-            trails = closes or (_STOP <= role <= _PAUSE and kind[start] < HAN)
-            if ending == _POSSIBLY and kind[start] == UPPER and plain[end] != plain[last_end - 1]:
-                opens[token] = look_up(lexicon, plain, start, end) & FUNCTION_WORD != 0
-            elif ending >= _PROBABLY and not trails and first_word >= 0:
-                opens[token] = _starts_afresh(kind, ending, last_end, start, first_word, by_character)
-            if start - last_end > 1 or (start > last_end and roles[chars[last_end]] != _NONE):
-                breaks, last = _line_breaks(chars, roles, last_end, start), (starts[token - 1], last_end)
-                if breaks == 1 and not (opens[token] or trails):
-                    opens[token] = not _is_wrapped(
-                        chars, kind, plain, roles, lexicon, last, (start, end), document
-                    )
-                if breaks > 1:
-                    opens[token], in_quotation = True, False
-        if opens[token]:
+        sign = role[end - 1] if kind[start] < HAN else _NONE
+        closes = sign >= _BRACKET and _closes(kind, sign, start, end, in_quotation)
+        trails = closes or _STOP <= sign <= _PAUSE
+        if ending == _POSSIBLY and kind[start] == UPPER:
+            opens[token] = look_up(lexicon, plain, start, end) & FUNCTION_WORD != 0
+        elif ending >= _PROBABLY and not trails:
+            opens[token] = ending == _SURELY or _starts_afresh(kind, first_word, last_end, start, unspaced)
             first_word = -1
-        if first_word < 0 and HAN <= kind[start] <= LETTER:
-            first_word = start
+        if start - last_end > 1 or role[last_end] >= _NEWLINE:
+            breaks = _line_breaks(plain, role, last_end, start)
+            if breaks > 1:
+                opens[token], in_quotation = True, False
+            elif breaks and not (opens[token] or trails):
+                opens[token] = not _is_wrapped(
+                    kind, plain, role, lexicon, (last_start, last_end), (start, end)
+                )
+
+        if opens[token] or first_word < 0:
+            first_word = start if HAN <= kind[start] <= LETTER else -1
         if plain[start] == _DOUBLE_QUOTE:
             in_quotation = not closes
-        if _STOP <= role <= _ELLIPSIS:
-            ending = _ending(kind, plain, lexicon, role, start, end)
-            if by_character and role == _EXCLAMATION and kind[end] not in (UPPER, LOWER, DIGIT):
-                ending = _SURELY
-            if by_character and role == _STOP and kind[start - 1] in (UPPER, DIGIT):
-                ending = _OPEN
+        if _STOP <= role[end - 1] <= _ELLIPSIS:
+            ending = _ending(kind, plain, role, lexicon, start, end, unspaced)
         elif not closes:
             ending = _OPEN
+        last_start, last_end = start, end
 
 
 @_kernel
-def _cap_sentences(chars: CodePoints, roles: Classes, starts: Offsets, inside: Bools, opens: Bools) -> None:
-    """Drop breaks inside entities, and cut long sentences: after a late comma if there is one."""
+def _cap_sentences(role: Classes, starts: Offsets, inside: Bools, opens: Bools) -> None:
+    """Cut sentences that are too long, outside entities, and after a late comma if there is one."""
     first = pause = latest = 0
     for token in range(1, len(starts)):
-        if inside[token]:
-            opens[token] = False
-        else:
+        if not inside[token]:
             latest = token
-            if roles[chars[starts[token - 1]]] == _PAUSE:
+            if role[starts[token - 1]] == _PAUSE:
                 pause = token
-        if opens[token]:
-            first = token
-        elif token - first >= MAX_SENTENCE_TOKENS and latest > first:
+            if opens[token]:
+                first = token
+        if token - first >= MAX_SENTENCE_TOKENS and latest > first:
             first = pause if pause - first > MAX_SENTENCE_TOKENS // 2 else latest
             opens[first] = True
 
 
 @_kernel
-def mark_sentences(
-    chars: CodePoints,
+def find_sentences(
     kind: Classes,
     plain: CodePoints,
-    roles: Classes,
+    role: Classes,
     lexicon: Lexicon,
-    by_character: bool,
+    unspaced: bool,
     text_starts: Offsets,
     raw: Bools,
     starts: Offsets,
@@ -231,15 +218,13 @@ def mark_sentences(
     sentence_starts, document_starts = np.empty(len(starts) + 1, np.int64), np.zeros(len(raw) + 1, np.int64)
     count = end = 0
     for document in range(len(raw)):
-        first, span = end, (text_starts[document], text_starts[document + 1])
-        while end < len(starts) and starts[end] < span[1]:
+        first = end
+        while end < len(starts) and starts[end] < text_starts[document + 1]:
             end += 1
-        if raw[document]:
-            own_starts, own_ends, own_opens = starts[first:end], ends[first:end], opens[first:end]
-            _mark_document(
-                chars, kind, plain, roles, lexicon, by_character, own_starts, own_ends, span, own_opens
-            )
-            _cap_sentences(chars, roles, own_starts, inside[first:end], own_opens)
+        if raw[document] and first < end:
+            own = slice(first, end)
+            _mark_document(kind, plain, role, lexicon, unspaced, starts[own], ends[own], opens[own])
+            _cap_sentences(role, starts[own], inside[own], opens[own])
         for token in range(first, end):
             if token == first or (opens[token] and not inside[token]):
                 sentence_starts[count] = token

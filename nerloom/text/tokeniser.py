@@ -6,7 +6,7 @@ as white space. Each `*_end` function gives the end of the token that begins at 
 """
 
 import numpy as np
-from numba import njit
+from numba import int64, njit
 
 from nerloom.arrays import Bools, CodePoints, Offsets
 from nerloom.text.characters import (
@@ -141,8 +141,10 @@ def _keeps_stop(
     opener = kind[following] == UPPER and look_up(lexicon, plain, following, next_end) & FUNCTION_WORD
     if kind[following] == SPACE or (opener and plain[next_end] != STOP):
         return False
-    if kind[part] <= LOWER:
-        return stop - part == 1 and plain[part - 1] != APOSTROPHE and (part == start or kind[part] == UPPER)
+    if kind[part] == UPPER:
+        return stop - part == 1 and plain[part - 1] not in (APOSTROPHE, AMPERSAND)
+    if kind[part] == LOWER:
+        return stop - start == 1 and (kind[following] != UPPER or plain[following + 1] == STOP)
     is_number = kind[part] == kind[stop - 1] == DIGIT and stop - start <= (5 if dotted else 3)
     in_series = start > 1 and kind[start - 2] == DIGIT
     return style == GERMAN and is_number and (part == start or dotted) and not in_series
@@ -198,7 +200,7 @@ def _sign_end(kind: Classes, plain: CodePoints, lexicon: Lexicon, style: int, st
     return _character_end(kind, plain, end - 1)
 
 
-@_kernel
+@njit(nogil=True, cache=True, locals={"at": int64})  # or each callee is compiled for a literal 0 too
 def find_tokens(
     kinds: Classes, plains: CodePoints, text_starts: Offsets, raw: Bools, lexicon: Lexicon, style: int
 ) -> tuple[Offsets, Offsets]:
@@ -208,7 +210,7 @@ def find_tokens(
     for document in range(len(raw)):
         offset, limit = text_starts[document], text_starts[document + 1]
         kind, plain = kinds[offset:limit], plains[offset:limit]
-        at = np.int64(0)
+        at = 0
         while raw[document] and at < len(kind):
             if kind[at] <= CONTROL or kind[at] == JOINER:
                 at += 1
