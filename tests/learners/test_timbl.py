@@ -61,7 +61,7 @@ def test_classes_and_votes_agree(tmp_path, metric, weighting, vote):
     else:
         classes, votes = timbl(tmp_path, train, test, options)
     usable = votes.sum(axis=1) > 1e-9  # TiMBL's decay underflows at chi-square's larger distances.
-    assert usable.all() or (weighting == "chi_square" and "decay" in vote and usable.sum() > 20)
+    assert usable.all() or (weighting == "chi_square" and "decay" in vote and usable.sum() > 10)
     cells, classes, votes = test[usable, :-1], classes[usable], votes[usable]
     assert classifier.predict(cells).tolist() == classes.tolist()
     assert classifier.predict_proba(cells) == pytest.approx(

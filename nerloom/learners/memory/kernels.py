@@ -39,6 +39,9 @@ _BLOCK = 32
 _RADII = (0, 64, 256, 1024, LARGEST)
 _KTH, _LIMIT = range(2)
 
+# For steps that allocate nothing: counting references to their arrays would cost more than their work.
+_inner = njit(nogil=True, _nrt=False, forceinline=True)
+
 
 @njit(nogil=True, cache=True)
 def search(
@@ -61,8 +64,8 @@ def search(
     shortlist = np.empty(len(index.instances), np.uint32)
     k = distances.shape[1]
     for first in range(0, len(queries), LANES):
-        batch = queries[first : first + LANES]
-        _bound_values(index, weights, batch, table)
+        used = min(LANES, len(queries) - first)
+        _bound_values(index, weights, queries[first : first + used], table)
         _sum_parts(index, table)
         listed = _shortlist(index.instances, table, k, slack, limits, shortlist)
         # The k least bounds come first, since their distances cut the limit short for the rest.
@@ -70,21 +73,17 @@ def search(
             for entry in range(listed):
                 instance = shortlist[entry]
                 bound = _bound(index.instances, table, instance)
-                lanes = at_most(bound, load(limits, _LIMIT)) & (
-                    at_most(bound, load(limits, _KTH)) ^ beyond_kth
-                )
-                lanes &= (1 << len(batch)) - 1
+                lanes = at_most(bound, load(limits, _KTH)) ^ beyond_kth
+                lanes &= at_most(bound, load(limits, _LIMIT)) & ((1 << used) - 1)
                 while lanes:
                     query = first + first_lane(lanes)
                     lanes &= lanes - 1
                     distance = _measure(index, weights, queries, query, instance)
                     _tally(index, instance, distance, query, distances, counts)
-            for lane in range(len(batch)):
-                bounded = distances[first + lane, k - 1] + len(weights)  # Each term was rounded.
-                for column in range(len(weights)):
-                    if batch[lane, column] == index.value_starts[column]:
-                        bounded -= round(weights[column])
-                needed = min(bounded // COARSE_UNIT, LARGEST)
+            for lane in range(used):
+                needed = _greatest_bound(
+                    index, weights, queries[first + lane], distances[first + lane, k - 1]
+                )
                 proven[first + lane] = needed <= limits[_LIMIT, lane]
                 limits[_LIMIT, lane] = min(needed, limits[_LIMIT, lane])
 
@@ -98,7 +97,7 @@ def measure_all(index: Index, weights: Doubles, queries: Ints, query: int) -> Di
     return distances
 
 
-@njit(inline="always")
+@_inner
 def _measure(index: Index, weights: Doubles, queries: Ints, query: int, instance: int) -> int:
     """Under MVDM, delta is ½ Σ |P(c|a) − P(c|b)|, which equals Σ max(P(c|a) − P(c|b), 0)."""
     distance = spelt = 0
@@ -120,10 +119,11 @@ def _measure(index: Index, weights: Doubles, queries: Ints, query: int, instance
     return distance
 
 
-@njit(inline="always")
+@_inner
 def _tally(
     index: Index, instance: int, distance: int, query: int, distances: Distances, counts: Ints
 ) -> None:
+    """Count the instance's rows at their distance, if it is among the query's k least."""
     k = distances.shape[1]
     if distance > distances[query, k - 1]:
         return
@@ -142,11 +142,22 @@ def _tally(
         counts[query, level, index.member_classes[member]] += 1
 
 
+@_inner
+def _greatest_bound(index: Index, weights: Doubles, query: Ints, distance: int) -> int:
+    """The most that the lower bound of an instance within `distance` can be."""
+    distance += len(weights)  # Each of its terms was rounded.
+    for column in range(len(weights)):
+        if query[column] == index.value_starts[column]:
+            distance -= round(weights[column])
+    return min(distance // COARSE_UNIT, LARGEST)
+
+
 @njit(nogil=True, cache=True)
 def _bound_values(index: Index, weights: Doubles, batch: Ints, table: LaneRows) -> None:
     """Each value's weight × delta from each query, rounded down.
 
     A column that is unknown in the query adds the same to every distance, so it is left at 0.
+    Lanes beyond a short batch repeat its last query. The last row of `shares` is overlap's delta.
     """
     distributions = index.distributions
     classes = distributions.shape[1]
@@ -171,6 +182,7 @@ def _bound_values(index: Index, weights: Doubles, batch: Ints, table: LaneRows) 
 
 @njit(nogil=True, cache=True)
 def _sum_parts(index: Index, table: LaneRows) -> None:
+    """The bounds of the bundles, then of the types."""
     starts, parts = index.part_starts, index.parts
     for row in range(np.uint32(index.value_starts[-1]), len(table)):
         bound = splat(0)
@@ -179,7 +191,7 @@ def _sum_parts(index: Index, table: LaneRows) -> None:
         store(table, row, bound)
 
 
-@njit(inline="always")
+@_inner
 def _bound(instances: Indices, table: LaneRows, instance: int) -> object:
     bound = load(table, instances[instance, 0])
     for slot in range(1, instances.shape[1]):
@@ -196,14 +208,10 @@ def _shortlist(
     Blocks of instances are visited in rings of growing radius, so that the limits fall early.
     A block is skipped if its first types alone are beyond every limit.
     """
-    blocks = -(-len(instances) // _BLOCK)
-    floors = np.empty((blocks, LANES), np.uint16)
+    floors = _block_floors(instances, table)
+    blocks = len(floors)
     waiting = np.empty(blocks, np.uint32)
     for block in range(blocks):
-        floor, last = splat(LARGEST), min((block + 1) * _BLOCK, len(instances)) - 1
-        for row in range(instances[block * _BLOCK, 0], instances[last, 0] + 1):
-            floor = lesser(floor, load(table, row))
-        store(floors, block, floor)
         waiting[block] = block
     least = np.empty((k, LANES), np.uint16)
     for level in range(k):
@@ -223,13 +231,30 @@ def _shortlist(
                 shortlist[listed] = instance
                 listed += at_most(_bound(instances, table, instance), limit) != 0
             for hit in range(fresh, listed):
-                bound = _bound(instances, table, shortlist[hit])
-                for level in range(k):  # An insertion into each lane's sorted, distinct bounds.
-                    held = load(least, level)
-                    store(least, level, lesser(held, bound))
-                    bound = greater(held, bound)
+                _insert(least, _bound(instances, table, shortlist[hit]))
                 limit = add(lesser(load(least, k - 1), splat(LARGEST - slack)), splat(slack))
         blocks = put_off
     store(limits, _KTH, load(least, k - 1))
     store(limits, _LIMIT, limit)
     return listed
+
+
+@njit(nogil=True, cache=True)
+def _block_floors(instances: Indices, table: LaneRows) -> LaneRows:
+    """The least bound of the first types in each block. They are consecutive, as instances are sorted."""
+    floors = np.empty((-(-len(instances) // _BLOCK), LANES), np.uint16)
+    for block in range(len(floors)):
+        floor, last = splat(LARGEST), min((block + 1) * _BLOCK, len(instances)) - 1
+        for row in range(instances[block * _BLOCK, 0], instances[last, 0] + 1):
+            floor = lesser(floor, load(table, row))
+        store(floors, block, floor)
+    return floors
+
+
+@_inner
+def _insert(least: LaneRows, bound: object) -> None:
+    """Keep each lane of `least` its least distinct bounds, in order."""
+    for level in range(len(least)):
+        held = load(least, level)
+        store(least, level, lesser(held, bound))
+        bound = greater(held, bound)

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, models, register_model
+from numba import extending, types
+from numba.extending import models, register_model
 from numpy.typing import NDArray
 
 LANES = 32
@@ -20,6 +20,8 @@ LaneRows = NDArray[np.uint16]
 _VECTOR = ir.VectorType(ir.IntType(16), LANES)
 _WIDE = ir.VectorType(ir.IntType(32), LANES)
 _CACHE_LINE = 64
+# Numba's own annotation keeps the typing context, which callers do not pass, among the arguments.
+intrinsic: Any = extending.intrinsic
 
 
 class _Lanes(types.Type):

@@ -1,9 +1,10 @@
 """The memory-based learner of Hendrickx and van den Bosch (2003), which tags each token on its own."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Self
 
@@ -72,15 +73,13 @@ class MemoryLearner(Learner):
         cls, examples: Examples, held_out: Instances, candidates: Sequence[MemorySettings], *, seed: int = 0
     ) -> Iterator[Ints]:
         """One memory serves every weighting, and one search every k and vote."""
-        groups: dict[object, dict[str, list[MemorySettings]]] = defaultdict(lambda: defaultdict(list))
-        for settings in candidates:
-            groups[settings.metric, settings.reweigh][settings.weighting].append(settings)
         tags: dict[MemorySettings, Ints] = {}
-        for searches in groups.values():
-            memory = None
-            for alike in searches.values():
-                memory = memory or cls.fit(examples, alike[0]).memory
-                tags.update(zip(alike, memory.classify_each(held_out.features, alike), strict=True))
+        for same_memory in _grouped(candidates, "metric", "reweigh"):
+            memory = cls.fit(examples, same_memory[0]).memory
+            for same_search in _grouped(same_memory, "weighting"):
+                tags.update(
+                    zip(same_search, memory.classify_each(held_out.features, same_search), strict=True)
+                )
         return (tags[settings] for settings in candidates)
 
     def save(self, folder: Path) -> None:
@@ -96,3 +95,8 @@ class MemoryLearner(Learner):
 def _confidence(verdicts: Verdicts) -> Floats:
     """The winner's share of the votes."""
     return verdicts.shares.max(axis=1).astype(np.float32)
+
+
+def _grouped(candidates: Sequence[MemorySettings], *names: str) -> list[list[MemorySettings]]:
+    key = attrgetter(*names)
+    return [list(group) for _, group in groupby(sorted(candidates, key=key), key)]

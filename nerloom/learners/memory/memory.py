@@ -9,11 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nerloom.arrays import Ints, group_of, offsets_of
-from nerloom.learners.memory.index import Index, build_index, distinct_rows
+from nerloom.learners.memory.index import Index, Indices, build_index, distinct_rows
 from nerloom.learners.memory.search import Nearest, distances_from, map_nearest
 from nerloom.learners.memory.settings import Metric, Settings, Weighting
 from nerloom.learners.memory.votes import elect, vote_weights
 from nerloom.learners.memory.weights import WEIGHTINGS, Doubles, column_weights
+
+_OWN_ARRAYS = ("value_of", "weights", "preference")
 
 
 class Verdicts(NamedTuple):
@@ -29,8 +31,8 @@ class Verdicts(NamedTuple):
 class Neighbours(NamedTuple):
     """The training rows that voted on one row, nearest first."""
 
-    rows: Ints
-    classes: Ints
+    rows: Indices
+    classes: Indices
     distances: Doubles
     weights: Doubles
     """The vote of each."""
@@ -142,9 +144,6 @@ class Memory:
         weights = self.weights[WEIGHTINGS.index(weighting)]
         chunks = map_nearest(judge, self.index, weights, queries[first], k, len(self.preference))
         return [np.concatenate(pieces)[query_of] for pieces in zip(*chunks, strict=True)]
-
-
-_OWN_ARRAYS = ("value_of", "weights", "preference")
 
 
 def _count(

@@ -29,14 +29,13 @@ def map_nearest(
     function: Callable[[Nearest], Result], index: Index, weights: Doubles, queries: Ints, k: int, classes: int
 ) -> list[Result]:
     """`function` of the neighbours of each chunk of the queries, which are quickest in sorted order."""
+    k, unit = min(k, len(index.instances)), _unit(weights)
+    slack = min(len(weights), LARGEST)  # A bound loses about half a unit in each column.
 
     def search_chunk(start: int) -> Result:
-        slack = min(len(weights), LARGEST)
         chunk = queries[start : start + _CHUNK]
-        distances, counts = _search(index, weights / _unit(weights), chunk, k, classes, slack)
-        return function(
-            Nearest(np.where(distances < kernels.FAR, distances * _unit(weights), np.inf), counts)
-        )
+        distances, counts = _search(index, weights / unit, chunk, k, classes, slack)
+        return function(Nearest(np.where(distances < kernels.FAR, distances * unit, np.inf), counts))
 
     return list(thread_map(search_chunk, range(0, max(len(queries), 1), _CHUNK)))
 
@@ -46,9 +45,9 @@ def distances_from(index: Index, weights: Doubles, queries: Ints, query: int) ->
     return kernels.measure_all(index, weights / _unit(weights), queries, query) * _unit(weights)
 
 
-def _unit(weights: Doubles) -> float:
+def _unit(weights: Doubles) -> np.float64:
     """The distance that the kernels count as 1."""
-    return (weights.sum() or 1.0) / kernels.TOTAL_WEIGHT
+    return np.float64(weights.sum() or 1) / kernels.TOTAL_WEIGHT
 
 
 def _search(

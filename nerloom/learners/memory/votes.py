@@ -45,11 +45,12 @@ def _weigh(vote: int, distance: float, nearest: float, furthest: float) -> float
 def _elect(
     distances: Doubles, counts: Ints, k: int, vote: int, preference: Ints
 ) -> tuple[Ints, Doubles, Ints]:
-    queries, _, classes = counts.shape
+    queries, searched, classes = counts.shape
     winners, voting = np.empty(queries, np.int32), np.empty(queries, np.int32)
     totals = np.empty((queries, classes))
     for query in range(queries):
-        for levels in (k, k + 1, k):
+        for levels in (k, k + 1, k):  # The last only restores the first count.
+            levels = min(levels, searched)
             while distances[query, levels - 1] == np.inf:
                 levels -= 1
             for label in range(classes):
