@@ -65,7 +65,7 @@ def check(
     if as_json:
         print(json.dumps(report.to_json()))
     else:
-        print("\n".join(map(printable, report.details())))
+        print(*report.details(), *map(printable, report.summary()), sep="\n")
 
 
 def convert(
@@ -105,7 +105,7 @@ def score(
     found = _read([predicted], read_options(labels=labels, predicted=True))
     print_notes(wanted)
     print_notes(found)
-    print_scores(scores.score(wanted.documents, found.documents), as_json)
+    print_scores(scores.score(wanted.documents, scores.without_dropped(found.documents, wanted)), as_json)
 
 
 def read_options(

@@ -86,10 +86,7 @@ def byte_blocks(path: Path) -> Iterator[bytes]:
     try:
         opened: Any = nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb")
         with opened as stream:
-            if path.suffix.lower() == ".gz":
-                read = gzip.GzipFile(fileobj=stream).read
-            else:
-                read = stream.read1
+            read = gzip.GzipFile(fileobj=stream).read if path.suffix.lower() == ".gz" else stream.read1
             while block := read(_BLOCK_BYTES):
                 yield block
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
@@ -115,11 +112,14 @@ def text_blocks(path: Path, encoding: str) -> Iterator[str]:
 
 
 def _codec(name: str) -> webencodings.Encoding:
+    """The encoding that the web or Python knows by this name."""
+    if known := webencodings.lookup(name):
+        return known
     try:
-        "a".encode(name) if (known := webencodings.lookup(name)) is None else None
-        return known or webencodings.Encoding(name, codecs.lookup(name))
+        "a".encode(name)  # Refuses codecs such as "hex", which `codecs.lookup` would accept.
     except (LookupError, ValueError) as error:
         raise InputError(f'"{name}" is not an encoding. Try utf-8, windows-1252 or gb18030.') from error
+    return webencodings.Encoding(name, codecs.lookup(name))
 
 
 def split_lines(text: str) -> list[str]:

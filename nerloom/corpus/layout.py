@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from nerloom.corpus.source import Source, quoted
 from nerloom.corpus.tags import OUTSIDE_TAGS, is_integer, is_tag
-from nerloom.errors import InputError, suggestion
+from nerloom.errors import InputError
 
 Row = Sequence[str]
 
@@ -58,11 +58,19 @@ def layout_from_header(source: Source, row: Row) -> Layout | None:
         elif chosen and found[role] is not None:
             found[role] = _numbered(source, role, chosen, len(row))
     token, tag = found["token"], found["tag"]
-    # Beside a column called "text", labels are more often a document's class or spans than a token's tag.
-    if token is None or (tag is None and (source.annotated or found["sentence"] is None)):
+    if token is None or token == tag or any(map(is_tag, row)):
+        return None
+    if tag is None and (source.annotated or headings[token] == "text"):
         return None
     extras = {role: column for role in ("pos", "chunk") if (column := found[role]) is not None}
     return Layout(token, tag, extras, found["sentence"], found["document"])
+
+
+def commonest_width(rows: list[list[str]]) -> list[list[str]]:
+    """The rows that are as wide as most are."""
+    widths = Counter(map(len, rows))
+    width = max(widths, key=lambda width: (widths[width], width > 1), default=0)
+    return [row for row in rows if len(row) == width]
 
 
 def layout_from_values(source: Source, rows: Sequence[Row]) -> Layout:
@@ -77,24 +85,23 @@ def layout_from_values(source: Source, rows: Sequence[Row]) -> Layout:
         tag = _tag_column(source, others) if len(columns) > 1 else None
     if tag is None and source.annotated:
         raise InputError(
-            f"{source.file}: found no column of tags. Annotated data has a token and a tag such as B-PER or O "
-            "on each line, or is in another format that nerloom reads; `format` and `tag_column` override."
+            f"{source.file}: found no column of tags. Annotated data has a token and a tag such as B-PER "
+            "or O on each line, or is an annotation tool's export. Set `format` or `tag_column` if it is."
         )
-    others.pop(tag, None)  # type: ignore[arg-type]
     if token is None:
-        worded = (number for number, values in others.items() if _is_worded(values))
-        token = next(worded, min(others, default=0))
-        others.pop(token, None)
-    extras = {"chunk": number for number, values in others.items() if _is_chunks(values)}
-    extras |= {"pos": number for number, values in reversed(others.items()) if _is_parts_of_speech(values)}
+        free = [number for number in others if number != tag]
+        token = next((number for number in free if _is_worded(others[number])), min(free, default=0))
+    others = {number: values for number, values in others.items() if number not in (token, tag)}
+    kinds = {"pos": _is_parts_of_speech, "chunk": _is_chunks}
+    fitting = {name: [number for number in others if fits(others[number])] for name, fits in kinds.items()}
+    extras = {name: numbers[0] for name, numbers in fitting.items() if numbers}
     return Layout(token, tag, extras)
 
 
 def _numbered(source: Source, role: str, chosen: str, width: int) -> int:
     if is_integer(chosen) and 1 <= int(chosen) <= width:
         return int(chosen) - 1
-    choices = suggestion("", map(str, range(1, width + 1)))
-    raise InputError(f"{source.file}: `{role}_column` is {quoted(chosen)}, but there is none such. {choices}")
+    raise InputError(f"{source.file}: no column is {quoted(chosen)}. Set `{role}_column` to 1 to {width}.")
 
 
 def _tag_column(source: Source, columns: dict[int, Counter[str]]) -> int | None:
@@ -112,9 +119,9 @@ def _tag_column(source: Source, columns: dict[int, Counter[str]]) -> int | None:
             )
             source.repair(1, reason)
         return tag
-    bare = [number for number, values in columns.items() if values["O"] or values["o"]]
-    if bare:
-        return max(bare, key=lambda n: (n not in tagged, columns[n]["O"] + columns[n]["o"], n)[1:])
+    outside = {number: _share(values, ["O", "o"]) for number, values in reversed(columns.items())}
+    if max(outside.values()) >= 0.2:
+        return max(outside, key=outside.__getitem__)
     last = max(columns)
     return last if all(map(is_integer, columns[last])) else None
 
@@ -138,5 +145,5 @@ def _is_parts_of_speech(values: Counter[str]) -> bool:
 
 
 def _is_worded(values: Counter[str]) -> bool:
-    """Not running numbers, padding or another layer of tags."""
-    return not all(is_integer(value) or is_tag(value) or not value for value in values)
+    """Not running numbers, a sparse column of ids, or another layer of tags."""
+    return _share(values, [""]) < 0.5 and not all(is_integer(value) or is_tag(value) for value in values)

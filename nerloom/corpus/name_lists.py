@@ -1,19 +1,21 @@
 """Lists of names, from text files and spreadsheets."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from nerloom.corpus.files import stem_of
 from nerloom.corpus.layout import find_heading, heading
-from nerloom.corpus.options import ReadOptions
+from nerloom.corpus.options import MAX_LABELS, ReadOptions
 from nerloom.corpus.sheets import EXCEL_SUFFIXES, HEADER_ROWS, Sheet, read_sheets
 from nerloom.corpus.source import Source, quoted
 from nerloom.errors import InputError
 
-_NAME_HEADINGS = ("name", "names", "entity", "term", "phrase", "pattern", "text", "名称")
-_LABEL_HEADINGS = ("label", "type", "entitytype", "tag", "category", "class", "typ", "标签", "类型")
+_NAME_HEADINGS = ("name", "names", "fullname", "entityname", "entity", "term", "phrase", "text", "名称")
+_LABEL_HEADINGS = ("label", "labels", "entitylabel", "entitytype", "tag", "标签")
+_KIND_HEADINGS = ("type", "category", "class", "typ", "kategorie", "类型")
+"""These hold labels, unless they only subdivide the file's: LOC.csv may have types such as "city"."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class NameList:
 
 
 def read_name_lists(paths: Iterable[Path], encoding: str = "utf-8") -> list[NameList]:
-    """A list for each file, labelled by its name up to the first dot, or for each label in its label column."""
+    """A list a file, labelled by its name up to the first dot; with a label column, a list a label."""
     lists, seen = [], Counter[str]()
     for path in paths:
         stem = stem_of(path)
@@ -33,36 +35,98 @@ def read_name_lists(paths: Iterable[Path], encoding: str = "utf-8") -> list[Name
         found = _names(Source(path, ReadOptions(encoding=encoding)), file_label)
         if not any(found.values()):
             raise InputError(f"{path}: the list has no names. Add a name a line, or remove the file.")
-        for label, names in found.items():
+        if len(found) > MAX_LABELS:
+            raise InputError(f"{path}: more than {MAX_LABELS:,} labels. Check the headings of the columns.")
+        for label in sorted(found):
             name = stem if label == file_label else f"{label}.{stem}"
             seen[name] += 1
-            lists.append(NameList(name if seen[name] == 1 else f"{name}#{seen[name]}", label, names))
+            lists.append(NameList(name if seen[name] == 1 else f"{name}#{seen[name]}", label, found[label]))
     return lists
 
 
 def _names(source: Source, file_label: str) -> dict[str, list[str]]:
-    if source.suffix not in (".csv", ".tsv", *EXCEL_SUFFIXES) and "\t" not in source.head.strip():
-        return {file_label: list(filter(None, map(str.strip, source.lines())))}
-    found: dict[str, list[str]] = {}
-    for sheet in read_sheets(source, _name_column_of):
-        for label, name in _labelled(source, sheet, file_label):
-            found.setdefault(label, []).append(name)
+    if source.suffix in (".json", ".jsonl", ".parquet"):
+        raise InputError(f"{source.file}: a name list is text, CSV or Excel. Save it with a name a line.")
+    if source.suffix not in (".csv", ".tsv", *EXCEL_SUFFIXES) and not _is_tabbed(source.head):
+        return {file_label: [name for name in map(str.strip, source.lines()) if name and name[:2] != "# "]}
+    found = defaultdict(list)
+    sheets = read_sheets(source, _is_header)
+    for title, sheet in sheets.items():
+        source.enter_sheet(title if len(sheets) > 1 else None)
+        own_label = title if title.isupper() and not file_label.isupper() else file_label
+        for label, name in _labelled(source, [row for row in sheet if row[1]], own_label):
+            found[label].append(" ".join(name.split()))
     return found
 
 
-def _name_column_of(row: list[str]) -> bool:
-    return find_heading([heading(cell) for cell in row], _NAME_HEADINGS) is not None
+def _is_tabbed(head: str) -> bool:
+    lines = [line.strip() for line in head[:20_000].splitlines() if line.strip()]
+    return 2 * sum("\t" in line for line in lines) > len(lines)
 
 
-def _labelled(source: Source, sheet: Sheet, file_label: str) -> Iterator[tuple[str, str]]:
-    rows = [(line, cells) for line, cells in sheet if cells]
-    header = next((at for at, (_, cells) in enumerate(rows[:HEADER_ROWS]) if _name_column_of(cells)), None)
-    name, label = 0, None
-    if header is not None:
-        headings = [heading(cell) for cell in rows[header][1]]
-        name, label = find_heading(headings, _NAME_HEADINGS) or 0, find_heading(headings, _LABEL_HEADINGS)
-        rows = rows[header + 1 :]
-    for line, cells in rows:
-        if label is not None and not "".join(cells[label : label + 1]):
-            raise source.error(line, f"{quoted(cells[name])} has no label. Add one, or remove the row.")
-        yield file_label if label is None else cells[label], cells[name]
+def _is_header(row: list[str]) -> bool:
+    names = _NAME_HEADINGS + (_LABEL_HEADINGS + _KIND_HEADINGS if len(row) > 1 else ())
+    return any(heading(cell) in names for cell in row)
+
+
+def _labelled(source: Source, rows: Sheet, file_label: str) -> Iterator[tuple[str, str]]:
+    header = _header_row(rows)
+    headings = [] if header is None else [heading(cell) for cell in rows[header][1]]
+    body = rows if header is None else [row for row in rows[header:] if row[1] != rows[header][1]]
+    if header is None and 2 * sum(len(cells) > 1 for _, cells in rows) > len(rows):
+        body = rows[next(at for at, (_, cells) in enumerate(rows) if len(cells) > 1) :]  # Below any title.
+    if not body:
+        return
+    width = max(len(headings), *(len(cells) for _, cells in body))
+    columns = [[cells[at] if at < len(cells) else "" for _, cells in body] for at in range(width)]
+    label = _label_column(headings, columns, file_label)
+    names = columns[_name_column(source, body[0][0], headings, columns, label)]
+    labels = [file_label] * len(body) if label is None else columns[label]
+    for (line, _), name, own in zip(body, names, labels, strict=True):
+        if name and not own:
+            raise source.error(line, f"{quoted(name)} has no label. Add one, or remove the row.")
+        if name:
+            yield own, name
+
+
+def _header_row(rows: Sheet) -> int | None:
+    """A row of headings with only titles above it. Further down, "Text" is a name like any other."""
+    found = [at for at, (_, cells) in enumerate(rows[:HEADER_ROWS]) if _is_header(cells)]
+    at = max(found, key=lambda at: len(rows[at][1]), default=None)
+    if at is None or len(rows[at][1]) == 1:
+        return at if at is not None and at <= 3 else None
+    return at if at <= 3 or all(len(cells) < len(rows[at][1]) for _, cells in rows[:at]) else None
+
+
+def _label_column(headings: list[str], columns: list[list[str]], file_label: str) -> int | None:
+    if (found := find_heading(headings, _LABEL_HEADINGS)) is not None:
+        return found
+    if (found := find_heading(headings, _KIND_HEADINGS)) is not None:
+        return found if not file_label.isupper() or _is_capitals(columns[found]) else None
+    if headings or sum(map(_is_worded, columns)) < 2:
+        return None
+    # In LOC.csv, capitals beside each name may as well be countries.
+    capitals = [at for at, column in enumerate(columns) if _is_capitals(column)]
+    capitals = [at for at in capitals if not file_label.isupper() or file_label in columns[at]]
+    return min(reversed(capitals), key=lambda at: len(set(columns[at])), default=None)
+
+
+def _name_column(
+    source: Source, line: int, headings: list[str], columns: list[list[str]], label: int | None
+) -> int:
+    if (found := find_heading(headings, _NAME_HEADINGS)) is not None:
+        return found
+    others = [at for at in range(len(columns)) if at != label]
+    worded = [at for at in others if _is_worded(columns[at])] or others
+    if len(worded) != 1:
+        remedy = 'Add a first row that heads the names with "name", and any labels with "label".'
+        raise source.error(line, f"{len(worded)} columns could hold the names. {remedy}")
+    return worded[0]
+
+
+def _is_capitals(column: list[str]) -> bool:
+    return any(column) and all(cell.isupper() for cell in column if cell)
+
+
+def _is_worded(column: list[str]) -> bool:
+    return any(character.isalpha() for cell in column for character in cell)

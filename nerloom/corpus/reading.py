@@ -10,6 +10,7 @@ from nerloom.corpus.options import MAX_LABELS, READ_FORMATS, ReadOptions
 from nerloom.corpus.sheets import EXCEL_SUFFIXES
 from nerloom.corpus.source import Corpus, Dropped, Repair, Source, quoted
 from nerloom.errors import InputError
+from nerloom.terminal import printable
 
 __all__ = ["Corpus", "Dropped", "ReadOptions", "Repair", "read_corpus", "read_raw"]
 
@@ -77,7 +78,7 @@ def _recognise(source: Source) -> str:
     lines = split_lines(source.head[:50_000])[:300]
     if conllu.looks_like_conllu(lines):
         return "conllu"
-    if tables.has_header(source):
+    if tables.looks_like_table(source):
         return "tables"
     if source.annotated or source.suffix in _COLUMN_SUFFIXES or columns.looks_like_columns(lines):
         return "columns"
@@ -98,12 +99,12 @@ def _keep_last_copies(corpus: Corpus, exported: list[Document]) -> None:
 
 
 def _check_labels(documents: list[Document]) -> None:
-    labels = set()
+    labels: set[str] = set()
     for document in documents:
         for label in {entity.label for entity in document.entities} - labels:
             labels.add(label)
             place = f"{document.source}:{document.line}"
-            if not "".join(label.split(" ")).replace("\xa0", "").isprintable():
+            if printable(label) != label:
                 raise InputError(f"{place}: the label {quoted(label)} holds a control character. Remove it.")
             if len(labels) > MAX_LABELS:
                 raise InputError(

@@ -4,7 +4,6 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterator
-from itertools import islice
 
 from nerloom.corpus.files import byte_blocks, split_lines
 from nerloom.corpus.options import MAX_RECORD_CHARACTERS
@@ -18,15 +17,16 @@ EXCEL_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 HEADER_ROWS = 20
 """How far down a header may stand, below titles and notes."""
 _SEPARATORS = ("\t", ";", ",", "|")
-_DECLARED = re.compile(r'"?sep=(.)"?[\r\n]', re.IGNORECASE)
+_NO_SEPARATOR = "\0"
+_DECLARED = re.compile(r'"?sep=([\t;,|:])"?[\r\n]', re.IGNORECASE)
 
 
-def read_sheets(source: Source, is_header: Callable[[list[str]], object]) -> list[Sheet]:
-    """A workbook's sheets, or a CSV file as one."""
+def read_sheets(source: Source, is_header: Callable[[list[str]], object]) -> dict[str, Sheet]:
+    """A workbook's visible sheets by title, or a CSV file as one without a title."""
     if source.suffix in EXCEL_SUFFIXES or source.options.format == "excel":
         return _workbook(source)
     separator = header_separator(source.head, is_header) or _steadiest_separator(source.head)
-    return [_csv_rows(source, source.text(), separator)]
+    return {"": _csv_rows(source, source.text(), separator)}
 
 
 def header_separator(head: str, is_header: Callable[[list[str]], object]) -> str | None:
@@ -41,18 +41,18 @@ def header_separator(head: str, is_header: Callable[[list[str]], object]) -> str
 
 
 def _steadiest_separator(head: str) -> str:
-    lines = [line for line in split_lines(head[:20_000]) if line.strip()]
-
-    def rows_parted(separator: str) -> int:
-        return sum(len(row) > 1 for row in islice(csv.reader(lines, delimiter=separator), 200))
-
-    return max(_SEPARATORS[:3][::-1], key=lambda separator: (rows_parted(separator), separator != ","))
+    """The one that parts most rows. A comma before a space, as in "Acme, Inc.", belongs to the text."""
+    lines = [line.replace(", ", " ") for line in split_lines(head[:20_000]) if line.strip()][:200]
+    for separator in _SEPARATORS:
+        if 2 * sum(len(next(csv.reader([line], delimiter=separator))) > 1 for line in lines) > len(lines):
+            return separator
+    return _NO_SEPARATOR
 
 
 def _csv_rows(source: Source, text: str, separator: str) -> Sheet:
     csv.field_size_limit(MAX_RECORD_CHARACTERS)
     # Spreadsheets quote tab-separated cells, but scripts do not: a lone quotation mark gives them away.
-    unquoted = separator == "\t" and re.search(r'(?<![^\t\r\n])"\t', text)
+    unquoted = separator == "\t" and re.search(r'(?<![^\t\r\n])"[\t\r\n]', text)
     reader = csv.reader(
         io.StringIO(text.replace("\r\r\n", "\n").removesuffix("\x1a"), newline=""),
         delimiter=separator,
@@ -78,17 +78,17 @@ def _trimmed(cells: list[str]) -> list[str]:
     return cells
 
 
-def _workbook(source: Source) -> list[Sheet]:
+def _workbook(source: Source) -> dict[str, Sheet]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(b"".join(byte_blocks(source.path))))
         names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        sheets = [book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names]
+        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
     except CalamineError as error:
         remedy = "Save it again as .xlsx, without a password."
         raise InputError(f"{source.file}: not a workbook that can be read ({error}). {remedy}") from error
-    return [list(_numbered(sheet)) for sheet in sheets]
+    return {name: list(_numbered(sheet)) for name, sheet in sheets.items() if sheet}
 
 
 def _numbered(rows: list[list]) -> Iterator[tuple[int, list[str]]]:

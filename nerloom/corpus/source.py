@@ -24,7 +24,8 @@ class Dropped(NamedTuple):
     label: str | None = None
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}: dropped {self.label or 'the record'} {quoted(self.text)}: {self.reason}"
+        what = f"{self.label or 'the record'} {quoted(self.text)}"
+        return f"{self.file}:{self.line}: dropped {what}: {self.reason}"
 
 
 class Repair(NamedTuple):
@@ -49,6 +50,13 @@ def quoted(value: object, limit: int = 60) -> str:
     """A piece of a user's file, short and safe enough for a message."""
     text = str(value)
     return f'"{printable(text[:limit])}{"…" if len(text) > limit else ""}"'
+
+
+def line_at(document: Document, offset: int) -> int:
+    """The line of its file on which a character of a document stands, as nearly as the format tells."""
+    if (tokens := document.tokens) is None or tokens.lines is None:
+        return document.line
+    return int(tokens.lines[tokens.ends.searchsorted(offset, "right")])
 
 
 class Source:
@@ -90,6 +98,11 @@ class Source:
 
     def lines(self) -> Iterator[str]:
         return chain.from_iterable(self.line_blocks())
+
+    def enter_sheet(self, title: str | None) -> None:
+        """Name a workbook's sheet in places from now on, since each has its own rows."""
+        if title is not None:
+            self.file, self.name = f"{self.path}[{printable(title)}]", f"{self.path.name}[{title}]"
 
     def document(self, text: str, line: int, id: object = None) -> Document:
         """A document without entities, named after its place unless the file gives an id."""

@@ -7,7 +7,10 @@ from typing import NamedTuple
 
 from nerloom.corpus.document import Document, Entity
 from nerloom.corpus.source import Source, quoted
-from nerloom.corpus.token_rows import UNSPACED
+from nerloom.errors import InputError
+
+UNSPACED = re.compile("[\u3005\u3007\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af]")
+"""A character of a script that puts no spaces between words: Han or kana."""
 
 
 class Span(NamedTuple):
@@ -68,7 +71,7 @@ def place_spans(source: Source, records: Iterable[Annotated]) -> Iterator[Docume
     records = list(records)
     readings = [_readings(record.document.text, record.spans) for record in records]
     support = dict.fromkeys((_CODE_POINTS, *_COUNTINGS), 0)
-    for best in map(_best_countings, readings):
+    for best in (_best_countings(choices) for choices in readings if len(choices) > 1):
         if best == [_CODE_POINTS] or _CODE_POINTS not in best:
             support[best[0]] += 1
     for (document, spans), choices in zip(records, readings, strict=True):
@@ -77,7 +80,7 @@ def place_spans(source: Source, records: Iterable[Annotated]) -> Iterator[Docume
             raise _misfit(source, document.text, spans[choices[counting].impossible[0]])
         if choices[counting].spans != choices[_CODE_POINTS].spans:
             source.repair(document.line, f"offsets were counted {counting.description}")
-        document.entities = _longest(source, _trimmed(source, document.text, choices[counting].spans))
+        document.entities = _longest(source, trimmed(source, document.text, choices[counting].spans))
         yield document
 
 
@@ -98,7 +101,7 @@ def _readings(text: str, spans: Sequence[Span]) -> dict[_Counting, _Reading]:
 
 
 def _best_countings(readings: dict[_Counting, _Reading]) -> list[_Counting]:
-    """Those that fit best, or none if there was no choice to make."""
+    """Those with the fewest impossible spans, and then the fewest odd edges."""
     misfit = {counting: (len(reading.impossible), reading.oddness) for counting, reading in readings.items()}
     return [counting for counting in readings if misfit[counting] == min(misfit.values())]
 
@@ -129,7 +132,7 @@ def cuts_word(text: str, offset: int) -> bool:
     return len(pair) == 2 and pair.isalnum() and not UNSPACED.search(pair)
 
 
-def _misfit(source: Source, text: str, span: Span) -> Exception:
+def _misfit(source: Source, text: str, span: Span) -> InputError:
     place = f"{span.name} at {span.start} to {span.end}"
     if 0 <= span.start <= span.end <= len(text):
         cause = f"should be {quoted(span.surface)}, but the text has {quoted(text[span.start : span.end])}"
@@ -138,7 +141,7 @@ def _misfit(source: Source, text: str, span: Span) -> Exception:
     return source.error(span.line, f"{place} {cause}. Was the text edited? Mend the offsets, or remove it.")
 
 
-def _trimmed(source: Source, text: str, spans: Sequence[Span]) -> Iterator[tuple[Entity, int]]:
+def trimmed(source: Source, text: str, spans: Sequence[Span]) -> Iterator[tuple[Entity, int]]:
     """Each entity without white space at its edges, and its line."""
     for span in spans:
         found = text[span.start : span.end]

@@ -1,6 +1,5 @@
 """Tagged tokens, from any format that has them, joined into documents."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -9,11 +8,10 @@ import numpy as np
 
 from nerloom.arrays import Bools, Ints, Offsets, offsets_of
 from nerloom.corpus.document import Document, Entity, GivenTokens
-from nerloom.corpus.source import Source
+from nerloom.corpus.source import Source, line_at
+from nerloom.corpus.spans import UNSPACED, Span, trimmed
 from nerloom.corpus.tags import factorise, tagged_spans
 
-UNSPACED = re.compile("[\u3005\u3007\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af]")
-"""A character of a script that puts no spaces between words: Han or kana."""
 _NOTHING, _SPACE, _NEWLINE = range(3)
 
 
@@ -23,7 +21,7 @@ class TokenRows:
 
     forms: list[str] = field(default_factory=list)
     tags: list[str] = field(default_factory=list)
-    lines: list[int] | Ints = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
     columns: dict[str, list[str]] = field(default_factory=dict)
     sentence_breaks: list[int] = field(default_factory=list)
     document_breaks: list[int] = field(default_factory=list)
@@ -33,7 +31,6 @@ class TokenRows:
     tag_column: str = "the tag column"
 
     def add(self, form: str, tag: str, line: int, **columns: str) -> None:
-        assert isinstance(self.lines, list)
         self.forms.append(form)
         self.tags.append(tag)
         self.lines.append(line)
@@ -81,6 +78,9 @@ def token_documents(source: Source, rows: TokenRows) -> Iterator[Document]:
             {name: values[first:end] for name, values in rows.columns.items()},
             lines[first:end],
         )
+        if any(entity.text != entity.text.strip() for entity in document.entities):
+            padded = [Span(*entity[:3], line_at(document, entity.start)) for entity in document.entities]
+            document.entities = [entity for entity, _ in trimmed(source, own, padded)]
         yield document
 
 

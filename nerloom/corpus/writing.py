@@ -82,24 +82,12 @@ def _conll(documents: Iterable[Document]) -> Iterator[str]:
 
 def _conll_sentences(documents: list[Document], language: str) -> list[list[str]]:
     """The rows of each sentence of each document."""
-    import numpy as np
-
     from nerloom.corpus.schemes import TagScheme
-    from nerloom.text.segment import segment
+    from nerloom.text.segment import segment, token_spans
 
     tokens = segment(documents, language, honour_entities=True)
-    labels = sorted({entity.label for document in documents for entity in document.entities})
-    places = [
-        (origin + entity.start, origin + entity.end, labels.index(entity.label))
-        for document, origin in zip(documents, tokens.text_starts.tolist(), strict=False)
-        for entity in document.entities
-    ]
-    starts, ends, numbers = np.array(places, np.int64).reshape(-1, 3).T
-    spans = np.column_stack(
-        [tokens.ends.searchsorted(starts, "right"), tokens.starts.searchsorted(ends), numbers]
-    )
-    scheme = TagScheme("IOB2", tuple(labels))
-    tags = scheme.encode(spans[spans[:, 0] < spans[:, 1]].astype(np.int32), tokens.sentence_starts).tolist()
+    scheme = TagScheme("IOB2", tuple({entity.label for each in documents for entity in each.entities}))
+    tags = scheme.encode(token_spans(documents, tokens, scheme.labels), tokens.sentence_starts).tolist()
     forms = (form if form.isprintable() else re.sub(r"[\t\r\n]", " ", form) for form in tokens.forms())
     rows = [f"{form}\t{scheme.tags[tag]}\n" for form, tag in zip(forms, tags, strict=True)]
     sentences = ["".join(rows[first:end]) + "\n" for first, end in pairwise(tokens.sentence_starts.tolist())]

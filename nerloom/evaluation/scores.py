@@ -3,14 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from os.path import commonprefix
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nerloom.corpus.document import Document
-from nerloom.corpus.source import quoted
+from nerloom.corpus.source import Corpus, line_at, quoted
 from nerloom.errors import InputError
 
 _Place = tuple[int, int, str]
@@ -57,9 +56,20 @@ def score(gold: Sequence[Document], predicted: Sequence[Document]) -> Scores:
     else:
         _check_lined_up(gold, predicted)
         wanted, found = _places_without_spaces(gold), _places_without_spaces(predicted)
-    counts = [Counter(label for *_, label in places) for places in (wanted, found, wanted & found)]
-    labels = {label: Scores(*(count[label] for count in counts)) for label in sorted(counts[0] | counts[1])}
-    return Scores(len(wanted), len(found), counts[2].total(), labels)
+    golds, founds, hits = (Counter(label for *_, label in each) for each in (wanted, found, wanted & found))
+    labels = {label: Scores(golds[label], founds[label], hits[label]) for label in sorted(golds | founds)}
+    return Scores(len(wanted), len(found), hits.total(), labels)
+
+
+def without_dropped(predicted: Sequence[Document], gold: Corpus) -> list[Document]:
+    """The predictions for a whole export, less those for records that are not gold, such as rejected ones."""
+    gone = {dropped.text for dropped in gold.dropped if dropped.label is None}
+    kept: list[Document] = []
+    for document in predicted:
+        is_next = len(kept) < len(gold.documents) and gold.documents[len(kept)].text == document.text
+        if is_next or document.text not in gone:
+            kept.append(document)
+    return kept
 
 
 def span_f1(gold_spans: NDArray[np.integer], predicted_spans: NDArray[np.integer]) -> float:
@@ -71,7 +81,7 @@ def span_f1(gold_spans: NDArray[np.integer], predicted_spans: NDArray[np.integer
 
 
 def _places(documents: Sequence[Document]) -> set[_Place]:
-    places, origin = set(), 0
+    places, origin = set[_Place](), 0
     for document in documents:
         places.update(
             (origin + entity.start, origin + entity.end, entity.label) for entity in document.entities
@@ -99,10 +109,12 @@ def _squeezed(text: str) -> str:
 def _check_lined_up(gold: Sequence[Document], predicted: Sequence[Document]) -> None:
     texts = ["".join(_squeezed(document.text) for document in side) for side in (gold, predicted)]
     if texts[0] != texts[1]:
-        same = len(commonprefix(texts))
+        same = next(
+            (at for at, (a, b) in enumerate(zip(*texts, strict=False)) if a != b), min(map(len, texts))
+        )
         raise InputError(
             f"The texts do not line up: {_found_at(gold, same, 'the gold data')}, but "
-            f"{_found_at(predicted, same, 'the prediction')}. Score predictions made from the gold file's text."
+            f"{_found_at(predicted, same, 'the prediction')}. Tag the gold file's own text."
         )
 
 
@@ -111,9 +123,7 @@ def _found_at(documents: Sequence[Document], count: int, side: str) -> str:
     for number, document in enumerate(documents, 1):
         if count < (size := len(_squeezed(document.text))):
             offset = [at for at, character in enumerate(document.text) if not character.isspace()][count]
-            line = document.line
-            if document.tokens is not None and document.tokens.lines is not None:
-                line = document.tokens.lines[document.tokens.ends.searchsorted(offset, "right")]
+            line = line_at(document, offset)
             place = f"{document.source}:{line}" if document.source else f"document {number} of {side}"
             return f"{place} has {quoted(document.text[offset:], 30)}"
         count -= size

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from nerloom.arrays import Ints
 from nerloom.corpus.document import Document
-from nerloom.corpus.layout import Layout, is_tags, layout_from_values
+from nerloom.corpus.layout import commonest_width, is_tags, layout_from_header, layout_from_values
 from nerloom.corpus.source import Source, quoted
 from nerloom.corpus.tags import factorise, is_tag
 from nerloom.corpus.token_rows import TokenRows, token_documents
@@ -17,18 +18,53 @@ NEW_DOCUMENT = re.compile(r"#\s*newdoc\b(?:\s+id\s*=\s*(.*\S))?")
 _MARK = re.compile(rf"\s*(\S+\s+)?{DOCUMENT_MARK}(\s|$)", re.IGNORECASE)
 _GAP = re.compile(r"[ \t]+")
 _LABEL_STUDIO_GAP = " -X- _ "
-_TOKEN, _BLANK, _DOCUMENT, _COMMENT, _RAGGED = range(5)
+_TOKEN, _BLANK, _DOCUMENT, _COMMENT, _HASHTAG, _RAGGED = range(6)
 _SAMPLE_ROWS = 5_000
+_BATCH_LINES = 100_000
 
 
 def read(source: Source) -> Iterator[Document]:
-    distinct, order = factorise(list(source.lines()))
-    parser = _Parser(source, distinct)
+    parser = None
+    for first_line, lines in [(1, list(source.lines()))] if source.annotated else _batches(source):
+        distinct, order = factorise(lines)
+        parser = parser or _Parser(source, distinct)
+        yield from token_documents(source, _token_rows(source, parser, distinct, order, first_line))
+
+
+def _batches(source: Source) -> Iterator[tuple[int, list[str]]]:
+    """Whole documents, and the number of their first line. Neighbours share the line that parts them."""
+    lines: list[str] = []
+    first_line, marked = 1, False
+    for block in source.line_blocks():
+        marked = marked or any(map(_is_mark, set(block)))
+        cuts = (
+            at
+            for at in reversed(range(len(block)))
+            if _is_mark(block[at]) or not (marked or block[at].strip())
+        )
+        if len(lines) >= _BATCH_LINES and (cut := next(cuts, None)) is not None:
+            yield first_line, lines + block[: cut + 1]
+            first_line, lines = first_line + len(lines) + cut, block[cut:]
+        else:
+            lines += block
+    yield first_line, lines
+
+
+def _is_mark(line: str) -> bool:
+    return _MARK.match(line) is not None if "-" in line and line[0] != "#" else bool(NEW_DOCUMENT.match(line))
+
+
+def _token_rows(
+    source: Source, parser: "_Parser", distinct: list[str], order: Ints, first_line: int
+) -> TokenRows:
     parsed = [parser.parse(line) for line in distinct]
     kinds = np.array([kind for kind, _ in parsed], np.int8)[order]
-    if (kinds == _RAGGED).any():
-        at = int(np.argmax(kinds == _RAGGED))
-        raise source.error(at + 1, parser.complaint(parsed[order[at]][1]))
+    ragged = kinds == _RAGGED
+    # Before a sentence "#word" is a comment, but within one it is a token that lacks its tag.
+    ragged[1:] |= (kinds[1:] == _HASHTAG) & (kinds[:-1] == _TOKEN)
+    if ragged.any():
+        at = int(ragged.argmax())
+        raise source.error(first_line + at, parser.complaint(parsed[order[at]][1]))
     is_token = kinds == _TOKEN
     tokens_before = np.cumsum(is_token)
 
@@ -37,16 +73,15 @@ def read(source: Source) -> Iterator[Document]:
         return cells[order[is_token]].tolist()
 
     layout, marks = parser.layout, np.flatnonzero(kinds == _DOCUMENT)
-    rows = TokenRows(
+    return TokenRows(
         forms=column(layout.token),
         tags=[] if layout.tag is None else column(layout.tag),
-        lines=(np.flatnonzero(is_token) + 1).astype(np.int32),
+        lines=(np.flatnonzero(is_token) + first_line).tolist(),
         columns={name: column(number) for name, number in layout.extras.items()},
         sentence_breaks=tokens_before[kinds == _BLANK].tolist(),
         document_breaks=tokens_before[marks].tolist(),
         ids={int(tokens_before[at]): id for at in marks for id in parsed[order[at]][1]},
     )
-    return token_documents(source, rows)
 
 
 def looks_like_columns(lines: Sequence[str]) -> bool:
@@ -74,22 +109,27 @@ class _Parser:
         body = _body(lines) or [line for line in lines if any(map(is_tag, _split_at_spaces(line)[1:]))]
         sample = body[:: len(body) // _SAMPLE_ROWS + 1]
         self.split = _splitter(sample)
-        rows = commonest_width([self.split(line) for line in sample]) or [["word", "O"]]
+        declared = layout_from_header(source, self.split(body[0])) if body else None
+        self.header = body[0] if declared and declared.tag is not None else None
+        rows = commonest_width([self.split(line) for line in sample if line != self.header]) or [
+            ["word", "O"]
+        ]
         self.width = len(rows[0])
-        self.layout: Layout = layout_from_values(source, rows)
+        self.layout = layout_from_values(source, rows)
         self.tags = set() if self.layout.tag is None else {row[self.layout.tag] for row in rows}
 
     def parse(self, line: str) -> tuple[int, list[str]]:
         """A line's kind, with its cells, or for a document mark the id if it has one."""
         if not line.strip():
             return _BLANK, []
-        if "-" in line and _MARK.match(line):
-            return _DOCUMENT, []
+        if _is_mark(line):
+            mark = NEW_DOCUMENT.match(line)
+            return _DOCUMENT, [mark[1]] if mark and mark[1] else []
         cells = self.split(line)
         if line[0] == "#" and not (self.layout.token == 0 and self._fits(cells)):
-            if mark := NEW_DOCUMENT.match(line):
-                return _DOCUMENT, [mark[1]] if mark[1] else []
-            return _COMMENT, []
+            return _HASHTAG if line[1:2].isalnum() else _COMMENT, cells
+        if line == self.header:
+            return _COMMENT, cells
         if len(cells) == self.width:
             return _TOKEN, cells
         # A row that was typed in by hand may have spaces for a tab.
@@ -110,12 +150,6 @@ class _Parser:
 def _body(lines: Sequence[str]) -> list[str]:
     """The lines that can only be tokens."""
     return [line for line in lines if line.strip() and line[0] != "#" and DOCUMENT_MARK not in line]
-
-
-def commonest_width(rows: list[list[str]]) -> list[list[str]]:
-    widths = Counter(map(len, rows))
-    width = max(widths, key=lambda width: (widths[width], width > 1), default=0)
-    return [row for row in rows if len(row) == width]
 
 
 def _splitter(lines: Sequence[str]) -> Callable[[str], list[str]]:

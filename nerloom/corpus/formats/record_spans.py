@@ -49,19 +49,26 @@ def span_record(source: Source, line: int, fields: Fields) -> Annotated | None:
     own = all(isinstance(item, dict) and "start" in item for item in items)
     source.is_export |= not (own and fields.keys() <= {"id", "text", "entities"})
     spans = _spans(source, line, text, items)
-    if (answer := str(fields.get("answer", "accept")).strip().lower()) != "accept":
-        reason = "the record was rejected" if answer == "reject" else "the record was not accepted"
-        return _drop_record(source, line, reason, text, spans)
-    if fields.get("wascancelled") is True:
-        return _drop_record(source, line, "the annotation was cancelled", text, spans)
+    if reason := _why_not_gold(fields):
+        source.drop(line, reason, text)
+        drop_spans(source, reason, text, spans)
+        return None
     return Annotated(document, spans)
+
+
+def _why_not_gold(fields: Fields) -> str | None:
+    """Prodigy answers a whole record or a single span."""
+    if (answer := str(fields.get("answer", "")).strip().lower()) in ("reject", "ignore"):
+        return f'the answer was "{answer}"'
+    return "the annotation was cancelled" if fields.get("wascancelled") is True else None
 
 
 def _text(source: Source, line: int, fields: Fields) -> str:
     chosen = source.options.token_column
     text = first_of(fields, [heading(chosen)] if chosen else TEXT_KEYS, str)
-    if text is None and not chosen and len(texts := [v for v in fields.values() if isinstance(v, str)]) == 1:
-        text = None if "id" in fields and isinstance(fields["id"], str) else texts[0]
+    others = [value for key, value in fields.items() if isinstance(value, str) and key != "id"]
+    if text is None and not chosen and len(others) == 1:
+        text = others[0]
     if text is None:
         raise source.error(
             line,
@@ -105,8 +112,8 @@ def _spans(source: Source, line: int, text: str, items: Iterable[Any]) -> list[S
     spans: list[Span] = []
     for item in items:
         found = _span(source, line, item)
-        if isinstance(item, dict) and item.get("answer", "accept") != "accept":
-            drop_spans(source, "the span was not accepted", text, found)
+        if isinstance(item, dict) and (reason := _why_not_gold(fields_of(item))):
+            drop_spans(source, reason, text, found)
         else:
             spans += found
     return spans
@@ -143,11 +150,6 @@ def _label(source: Source, label: object) -> str:
     return whole(label.strip()) if isinstance(label, str) else ""
 
 
-def _drop_record(source: Source, line: int, reason: str, text: str, spans: Iterable[Span] = ()) -> None:
-    source.drop(line, reason, text)
-    drop_spans(source, reason, text, spans)
-
-
 def _label_studio_task(source: Source, line: int, task: Fields) -> Annotated | None:
     """The last annotation that was not cancelled is gold. Predictions count only when they are asked for."""
     source.is_export = True
@@ -165,7 +167,8 @@ def _label_studio_task(source: Source, line: int, task: Fields) -> Annotated | N
     for spans in (spans for cancelled, spans in annotations if cancelled):
         drop_spans(source, "the annotation was cancelled", text, spans)
     if not (finished := [spans for cancelled, spans in annotations if not cancelled]):
-        return _drop_record(source, line, "the task has no finished annotation", text)
+        source.drop(line, "the task has no finished annotation", text)
+        return None
     for spans in finished[:-1]:
         drop_spans(source, "the task has a later annotation", text, spans)
     return Annotated(document, finished[-1])

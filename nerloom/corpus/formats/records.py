@@ -33,8 +33,7 @@ def read_parquet(source: Source) -> Iterator[Document]:
 
 
 def record_documents(source: Source, records: Records) -> Iterator[Document]:
-    shapes = (shape for line, record in records for shape in _shapes(source, line, record))
-    run: Iterator[Any]
+    shapes: Iterator[Any] = (shape for line, record in records for shape in _shapes(source, line, record))
     for tagged, run in groupby(shapes, key=lambda shape: isinstance(shape, _Tagged)):
         if not tagged:
             found = (span_record(source, line, fields) for line, fields in run)
