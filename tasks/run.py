@@ -112,16 +112,19 @@ class Builder:
     cluster: Cluster | None = None
     since: float = 0.0
     """Checkpoints older than this are rebuilt. Being a time, it lets a forced rerun resume too."""
-    changed: bool = False
+    reasons: list[str] = field(default_factory=list)
+    """Why it has changed the store. Empty for as long as everything was cached."""
+    messages: list[str] = field(default_factory=list)
 
     def log(self, message: str) -> None:
+        self.messages.append(message)
         self.observer.log(message)
 
     def will_change(self, reasons: list[str]) -> None:
         """To be called before anything is written. A dry run ends here."""
         if self.store.read_only:
             raise Missing(reasons)
-        self.changed = True
+        self.reasons += reasons
         for reason in reasons:
             self.observer.detail(reason)
 
@@ -143,6 +146,9 @@ class Builder:
             for message in entries[index].manifest.messages:
                 self.log(message)
         return [entries[index].checkpoint for index in range(len(orders))]
+
+    def named_steps(self, steps: Sequence[Step], *, spread: bool = False) -> Outputs:
+        return dict(zip((step.name for step in steps), self.steps(steps, spread=spread), strict=True))
 
     def _build(self, orders: list[Order], spread: bool) -> Iterator[tuple[int, Entry]]:
         self.will_change(_reasons(orders))

@@ -1,0 +1,69 @@
+"""Prefect's server as a child process: `python -m flows.server_process [PORT]`.
+
+It prints its API's address when it is ready, and stops when its standard input closes, so even a
+parent that is killed leaves no server behind. Without a port it has no UI and no scheduler.
+"""
+
+import asyncio
+import gc
+import os
+import signal
+import socket
+import sys
+from pathlib import Path
+
+from filelock import FileLock
+
+_HOST = "127.0.0.1"
+
+
+def main(port: int | None) -> None:
+    # Collecting garbage during Prefect's imports costs a fifth of the start-up, and frees nothing.
+    gc.disable()
+    from prefect.settings import get_current_settings
+
+    settings = get_current_settings()
+    if settings.api.url:
+        print(settings.api.url, flush=True)  # From the user's Prefect profile.
+        return
+    try:
+        listener = socket.create_server((_HOST, port or 0))
+    except (OSError, OverflowError):
+        sys.exit(f"Port {port} is not available. Choose another with --port.")
+    asyncio.run(_serve(listener, settings.home, with_ui=port is not None))
+
+
+async def _serve(listener: socket.socket, home: Path, *, with_ui: bool) -> None:
+    import uvicorn
+    from prefect.server.api.server import create_app
+    from prefect.settings import temporary_settings
+
+    url = f"http://{_HOST}:{listener.getsockname()[1]}/api"
+    defaults = {
+        "server.ui.api_url": "/api",
+        "server.ui.static_directory": str(home / "ui"),
+        # Leases that outlive the server keep a restart from letting two runs overlap.
+        "server.concurrency.lease_storage": "prefect.server.concurrency.lease_storage.filesystem",
+        "server.register_blocks_on_start": with_ui,
+    }
+    with temporary_settings(set_defaults=defaults):
+        app = create_app(ephemeral=not with_ui, final=True)
+        server = uvicorn.Server(
+            uvicorn.Config(app, lifespan="off", log_level="error", timeout_graceful_shutdown=2)
+        )
+        # Start-up may migrate the database, which must neither be cut short nor be done twice at once.
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        with FileLock(home / "nerloom-start.lock") as starting:
+            async with app.router.lifespan_context(app):
+                starting.release()
+                gc.freeze()
+                gc.enable()
+                serving = asyncio.create_task(server.serve([listener]))
+                asyncio.get_running_loop().add_reader(sys.stdin, setattr, server, "should_exit", True)
+                print(url, flush=True)
+                await serving
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else None)
+    os._exit(0)  # Taking the interpreter apart would keep the parent waiting for another second.

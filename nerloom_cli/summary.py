@@ -1,0 +1,90 @@
+"""What `run` and `status` print when they end."""
+
+import shlex
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from flows.job import Job, StageResult
+from nerloom.terminal import printable
+from storage.registry import Registry
+from tasks.publish import read_summary
+
+_COLOURS = {"built": "green", "cached": "cyan", "would run": "yellow"}
+
+
+def shown(path: Path) -> str:
+    """As one would type it from here."""
+    here = Path.cwd()
+    return shlex.quote(str(path.relative_to(here) if path.is_relative_to(here) else path))
+
+
+def print_stages(results: Iterable[StageResult]) -> None:
+    for result in results:
+        status = typer.style(f"{result.status.capitalize():<10}", fg=_COLOURS.get(result.status))
+        if result.status == "built":
+            # The first step that had a predecessor says most about why the stage reran.
+            why = next((reason for reason in result.reasons if not reason.endswith("not built yet")), "")
+            lines = [f"{result.seconds:6.1f} s  {why}"]
+        else:
+            lines = result.reasons
+        details = f"\n{' ' * 21}".join(map(printable, lines))
+        typer.echo(f"{result.name:<11}{status}{details}".rstrip())
+
+
+def print_outcome(job: Job) -> None:
+    print_stages(job.results.values())
+    if "evaluate/summary" not in job.outputs:
+        return
+    summary = read_summary(job.outputs)
+    typer.echo("\n" + "\n".join(_system_rows(summary)) + "\n")
+    for note in summary["notes"]:
+        typer.echo(printable(note))
+    if (report := job.outputs["evaluate/summary"].path / "report.html").exists():
+        typer.echo(f"Report: {shown(report)}")
+    storage, model = job.config.storage, _model(job)
+    if (verdict := job.verdict()) and verdict.is_live:
+        typer.echo(verdict.text)
+        model = storage
+    elif verdict:
+        typer.secho(verdict.text, fg="yellow", bold=True)
+        typer.echo(f"To make it live anyway: nerloom promote {verdict.version} --storage {shown(storage)}")
+    if model:
+        typer.echo(f"To tag with it: nerloom tag {shown(model)} FILE")
+
+
+def outcome(job: Job) -> dict[str, Any]:
+    summary = read_summary(job.outputs) if "evaluate/summary" in job.outputs else {}
+    registry, model = Registry(job.config.storage), _model(job)
+    return {
+        "model": str(model) if model else None,
+        "live": str(registry.folder(live)) if (live := registry.live()) else None,
+        "selected": summary.get("selected"),
+        "stages": [
+            {"name": result.name, "status": result.status, "seconds": round(result.seconds, 3)}
+            for result in job.results.values()
+        ],
+        "systems": summary.get("systems", []),
+    }
+
+
+def _model(job: Job) -> Path | None:
+    model = job.outputs.get("publish/model") or job.outputs.get("evaluate/model")
+    return model.path if model else None
+
+
+def _system_rows(summary: dict[str, Any]) -> list[str]:
+    systems = summary["systems"]
+    splits = [split for split in ("dev", "test") if all(system[split] for system in systems)]
+    measures = {"P": "precision", "R": "recall", "F1": "f1"}
+    columns = {f"{split} {short}": (split, name) for split in splits for short, name in measures.items()}
+    width = max(len("system"), *(len(system["name"]) for system in systems))
+    rows = ["system".ljust(width) + "".join(f"{title:>9}" for title in columns)]
+    for system in systems:
+        scores = "".join(f"{100 * system[split][name]:9.2f}" for split, name in columns.values())
+        rows.append(
+            system["name"].ljust(width) + scores + "  selected" * (system["name"] == summary["selected"])
+        )
+    return rows

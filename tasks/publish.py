@@ -1,0 +1,90 @@
+"""publish: add the run's model to the registry, and make it live if it is no worse than before."""
+
+import json
+from contextlib import nullcontext
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+from storage.registry import Ledger, Registry, Standing, Version, version_of
+from tasks.compare import Comparison, compare, read_comparison
+from tasks.run import Outputs, Run, Step
+
+FEWEST_ENTITIES = 30
+"""A comparison on fewer says nothing."""
+
+
+def publish(run: Run, done: Outputs) -> Outputs:
+    model, registry = done["evaluate/model"], Registry(run.config.storage)
+    version = version_of(model.digest)
+    with nullcontext() if run.store.read_only else registry.lock():
+        if not registry.model(version):
+            run.will_change([f"version {version} is not in the registry"])
+            registry.add(model)
+        ledger = registry.read()
+        record = ledger.versions.setdefault(version, _new_record(read_summary(done)))
+        ledger.latest = version
+        if version != registry.live() and record.standing != "rolled back":
+            record.standing, record.reason = _gate(run, done, registry, ledger)
+        if ledger != registry.read():
+            run.will_change([f"the record of version {version} is out of date"])
+            registry.write(ledger)
+        if version != registry.live() and record.standing == "passed":
+            run.will_change([f"version {version} is fit to go live"])
+            registry.make_live(version)
+    return {"publish/model": replace(model, path=registry.folder(version))}
+
+
+def read_summary(done: Outputs) -> dict[str, Any]:
+    return json.loads((done["evaluate/summary"].path / "summary.json").read_bytes())
+
+
+def _new_record(summary: dict[str, Any]) -> Version:
+    selected = next(system for system in summary["systems"] if system["name"] == summary["selected"])
+    dev_f1 = (selected["dev"] or {}).get("f1", 0.0)
+    return Version(added=datetime.now(UTC), system=selected["name"], dev_f1=dev_f1)
+
+
+def _gate(run: Run, done: Outputs, registry: Registry, ledger: Ledger) -> tuple[Standing, str]:
+    """Hold the model to the live one, and to the best before it so that small losses cannot add up."""
+    version, live = version_of(done["evaluate/model"].digest), registry.live()
+    results = _compare(
+        run, done, registry, [name for name in (live, *ledger.best) if name and name != version]
+    )
+    tolerance = run.config.publish.tolerance
+    for rival, result in results.items():
+        if result.loss > tolerance:
+            return "held back", f"{_versus(rival, live, result)}, a loss of more than {tolerance:g}."
+    unmatched = [name for name in ledger.best if name in results and results[name].loss > 0]
+    # A best version sets the bar only for the labels that it knows.
+    ledger.best = unmatched + [version] * all(results[name].new_labels for name in unmatched)
+    if live is None:
+        return "passed", "No model was live."
+    if live in results:
+        return "passed", f"{_versus(live, live, results[live])}."
+    if not registry.model(live):
+        return "passed", f"The files of version {live}, which was live, are damaged."
+    return "passed", (
+        f"It was not held to version {live}: fewer than {FEWEST_ENTITIES} dev entities are new to both "
+        "and have a label that both know."
+    )
+
+
+def _compare(run: Run, done: Outputs, registry: Registry, rivals: list[str]) -> dict[str, Comparison]:
+    """Leaves out the rivals with which there is no fair comparison, or they would wedge the gate."""
+    shared = {"candidate": done["evaluate/model"], "dev": done["ingest/dev"].part("documents.parquet")}
+    steps = {
+        name: Step(f"publish/against-{name}", compare, rival=model, **shared)
+        for name in rivals
+        if (model := registry.model(name))
+    }
+    results = zip(steps, map(read_comparison, run.steps(steps.values())), strict=True)
+    return {name: result for name, result in results if result.entities >= FEWEST_ENTITIES}
+
+
+def _versus(rival: str, live: str | None, result: Comparison) -> str:
+    role = "the version that was live" if rival == live else "the best version that has been live"
+    return (
+        f"On {result.entities:,} dev entities new to both, it scores {100 * result.candidate_f1:.2f} F1 "
+        f"against {100 * result.rival_f1:.2f} for {rival}, {role}"
+    )
