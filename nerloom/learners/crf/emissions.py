@@ -1,4 +1,4 @@
-"""Tag scores from features and dense vectors. Weights and scores have the columns that lattice.py describes."""
+"""Tag scores from features and dense vectors. Their columns are as lattice.py describes."""
 
 from typing import Any
 

@@ -59,6 +59,13 @@ class Transitions(NamedTuple):
     rate: float
 
 
+class Loss(NamedTuple):
+    cost: float
+    miss_cost: float
+    negligible: float
+    """A token whose gold tag lacks less probability than this is skipped."""
+
+
 class Visits(NamedTuple):
     """The sentences of an epoch, in order. A mask has a number a column: -1 hides it and 0 keeps it."""
 
@@ -84,20 +91,25 @@ def _hide_features(features: Ints, visits: Visits, visit: int, shown: Ints) -> N
 
 @kernel
 def _token_gradients(
-    lattice: Doubles, tags: Ints, importance: float, negligible: float, steps: Floats, squares: Floats
+    marginals: Doubles,
+    tag_count: int,
+    tags: Ints,
+    importance: float,
+    negligible: float,
+    steps: Floats,
+    squares: Floats,
 ) -> None:
     """The loss's gradient in a token's scores is g = marginals - gold. Fill squares = |g|², 0 if negligible.
 
     O's weights are held at 0, so the others move for it: steps[k - 1] = g[k] - g[O]. That gives the same
     probabilities as a model with weights for O.
     """
-    marginals = lattice[MARGINAL]
     for token in range(len(tags)):
         gold, square = tags[token], 0.0
         if 1 - marginals[token + 1, gold] > negligible:
             outside = importance * (marginals[token + 1, 0] - (gold == 0))
             square = outside * outside
-            for tag in range(1, steps.shape[1] + 1):
+            for tag in range(1, tag_count):
                 gradient = importance * (marginals[token + 1, tag] - (gold == tag))
                 steps[token, tag - 1] = gradient - outside
                 square += gradient * gradient
@@ -186,14 +198,14 @@ def _update_transitions(transitions: Transitions, importance: float, negligible:
 
 
 @kernel
-def _add_cost(scores: Floats, tags: Ints, cost: float) -> None:
-    """Raise every wrong tag's score by `cost`, which is the same as lowering the gold tag's."""
+def _add_costs(scores: Floats, tags: Ints, loss: Loss) -> None:
+    """Raise the wrong tags' scores by their costs, less that of O, whose score stays 0."""
     for token in range(len(tags)):
-        if tags[token] == 0:
-            for lane in range(0, scores.shape[1], LANES):
-                store(scores, token, lane, load(scores, token, lane) + cost)
-        else:
-            scores[token, tags[token] - 1] -= cost
+        shift = loss.cost if tags[token] == 0 else -loss.miss_cost
+        for lane in range(0, scores.shape[1], LANES):
+            store(scores, token, lane, load(scores, token, lane) + shift)
+        if tags[token] > 0:
+            scores[token, tags[token] - 1] -= loss.cost
 
 
 @kernel
@@ -206,15 +218,14 @@ def run_epoch(
     sparse: Sparse,
     dense: Projections,
     transitions: Transitions,
-    cost: float,
-    negligible: float,
+    loss: Loss,
 ) -> None:
     """For each visit, w -= rate * g / sqrt(squares), with g the gradient of log Z(with cost) - gold score."""
-    width = sparse.weights.shape[1]
+    width, tag_count, negligible = sparse.weights.shape[1], len(transitions.weights), loss.negligible
     lattice = new_lattice(sentence_starts, width)
     longest = lattice.shape[1]
     all_shown, all_squares = np.empty((longest, features.shape[1]), np.int32), np.empty(longest, np.float32)
-    all_scores, steps = np.empty((longest, width), np.float32), np.empty((longest, width), np.float32)
+    all_scores, steps = np.empty((longest, width), np.float32), np.zeros((longest, width), np.float32)
     for visit, sentence in enumerate(visits.sentences):
         start, end = sentence_starts[sentence], sentence_starts[sentence + 1]
         length, tags, importance = end - start, gold[start:end], visits.importance[visit]
@@ -224,11 +235,11 @@ def run_epoch(
         sum_weights(shown, sparse.weights, scores)
         for view in range(len(dense.views)):
             _score_view(tables[dense.views[view, 0]], dense, view, start, scores)
-        _add_cost(scores, tags, cost)
+        _add_costs(scores, tags, loss)
         set_potentials(scores, 1.0, lattice)
         set_marginals(lattice, length, transitions.links)
 
-        _token_gradients(lattice, tags, importance, negligible, steps, squares)
+        _token_gradients(lattice[MARGINAL], tag_count, tags, importance, negligible, steps, squares)
         _update_features(shown, steps, squares, sparse)
         for view in range(len(dense.views)):
             _update_view(tables[dense.views[view, 0]], dense, view, start, steps, squares)

@@ -10,15 +10,16 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 from nerloom.arrays import Floats
 
 LANES = 16
 _CACHE_LINE = 64
 _INDEX = ir.IntType(32)
+intrinsic: Any = extending.intrinsic  # Its type hints count the typing context as an argument.
 
 
 def padded(count: int) -> int:

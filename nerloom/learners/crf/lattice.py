@@ -78,7 +78,7 @@ def set_potentials(scores: Floats, sharpness: float, lattice: Doubles) -> None:
     """potential = exp(sharpness * (score - the token's best score)), and no less than exp(FLOOR).
 
     exp(x) is exp(x / 512) squared nine times, and six terms of its series are good to 1e-7 down to
-    x = -30. O rides in a vector of its own, which costs less than a call to exp.
+    x = -15. O rides in a vector of its own, which costs less than a call to exp.
     """
     potentials = lattice[POTENTIAL]
     length, width = scores.shape
@@ -144,8 +144,8 @@ def sweep(lattice: Doubles, length: int, links: Doubles, direction: int, best_on
 @kernel
 def set_marginals(lattice: Doubles, length: int, links: Doubles) -> None:
     """P(tag at t) is proportional to forward * backward / potential, since both hold the potential."""
-    sweep(lattice, length, links, np.int64(FORWARD), np.bool_(False))
-    sweep(lattice, length, links, np.int64(BACKWARD), np.bool_(False))
+    sweep(lattice, length, links, FORWARD, best_only=False)
+    sweep(lattice, length, links, BACKWARD, best_only=False)
     forward, backward = lattice[FORWARD], lattice[BACKWARD]
     potentials, marginals = lattice[POTENTIAL], lattice[MARGINAL]
     for row in range(1, length + 1):
@@ -164,7 +164,7 @@ def set_marginals(lattice: Doubles, length: int, links: Doubles) -> None:
 @kernel
 def _trace_best_path(lattice: Doubles, links: Doubles, tags: Ints) -> None:
     """Viterbi. Finding the one predecessor again costs less than keeping a pointer for every tag."""
-    sweep(lattice, len(tags), links, np.int64(FORWARD), np.bool_(True))
+    sweep(lattice, len(tags), links, FORWARD, best_only=True)
     tag = 0
     for row in range(len(tags), 0, -1):
         best, chosen = -1.0, 0

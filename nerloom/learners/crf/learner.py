@@ -14,7 +14,7 @@ from nerloom.learners.base import Dense, Examples, Instances, Learner, Predictio
 from nerloom.learners.crf.emissions import add_dense, read_only, sum_weights
 from nerloom.learners.crf.lattice import best_paths, judged_paths, link_tables
 from nerloom.learners.crf.settings import CrfSettings
-from nerloom.learners.crf.training import Weights, train
+from nerloom.learners.crf.training import Trainer, Weights
 
 _CHUNK_TOKENS = 32_768
 """About how many tokens are scored at once, so that memory stays flat."""
@@ -47,7 +47,10 @@ class CrfLearner(Learner):
 
     @classmethod
     def fit(cls, examples: Examples, settings: CrfSettings, *, seed: int = 0) -> Self:
-        return cls(train(examples, settings, seed), examples.scheme, settings.temperature)
+        trainer = Trainer(examples, settings, seed=seed)
+        for visits in trainer.epochs():
+            trainer.run(visits)
+        return cls(trainer.weights(), examples.scheme, settings.temperature)
 
     @property
     def transitions(self) -> Floats:

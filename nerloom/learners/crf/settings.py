@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class CrfSettings:
-    epochs: int = 12
+    epochs: int = 10
     """Passes over the gold sentences; a small corpus gets more."""
     rate: float = 0.15
     """AdaGrad's learning rate for features and transitions."""
@@ -13,6 +13,8 @@ class CrfSettings:
     """The same for dense vectors, taken at unit length."""
     cost: float = 1.0
     """Added to the score of every wrong tag in training, to ask for a margin."""
+    miss_cost: float = 1.0
+    """Added on top to O within an entity. Names are rarer than O, so without it unknown ones are missed."""
     dropout: float = 0.3
     """The share of features hidden at each visit to a token."""
     word_dropout: float = 0.2
@@ -33,5 +35,6 @@ class CrfSettings:
         for name in ("dropout", "word_dropout", "document_dropout"):
             if not 0 <= getattr(self, name) < 1:
                 raise ValueError(f"{name} must be at least 0 and below 1, not {getattr(self, name)}.")
-        if not self.cost >= 0:
-            raise ValueError(f"cost must be at least 0, not {self.cost}.")
+        for name in ("cost", "miss_cost"):
+            if not getattr(self, name) >= 0:
+                raise ValueError(f"{name} must be at least 0, not {getattr(self, name)}.")
