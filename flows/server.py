@@ -24,11 +24,12 @@ class Server:
     With a `port`, it also has the UI and the scheduler.
     """
 
-    def __init__(self, storage: Path | None = None, *, port: int | None = None) -> None:
-        self._url = os.environ.get("PREFECT_API_URL") or (storage and _announced(storage))
+    def __init__(self, storage: Path, *, port: int | None = None, wanted: bool = True) -> None:
+        self.wanted = wanted
+        self._url = os.environ.get("PREFECT_API_URL") or _announced(storage)
         self._process: subprocess.Popen[str] | None = None
         self._log = TemporaryFile("w+")  # noqa: SIM115
-        if not self._url:
+        if wanted and not self._url:
             # -P keeps a user's own flows.py out of the way. In a session of its own, the server outlasts
             # a Ctrl-C for long enough to record it.
             self._process = subprocess.Popen(

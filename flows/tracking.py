@@ -1,17 +1,18 @@
-"""Shows a piece of work in Prefect: its state, logs and progress, and never a word of the corpus."""
+"""Shows a job in Prefect: a task a stage, with its state, logs and progress, and no word of the corpus."""
 
 import errno
 import re
+import sys
 import time
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
 from contextvars import copy_context
 from threading import Lock
 from typing import Any
 from uuid import UUID
 
-from prefect import Task, get_client, get_run_logger
+from prefect import Task, flow, get_client, get_run_logger
 from prefect.artifacts import create_progress_artifact, update_progress_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.filters import FlowRunFilter, FlowRunFilterId
@@ -19,6 +20,8 @@ from prefect.events.worker import EventsWorker
 from prefect.logging.handlers import APILogWorker
 from prefect.states import Completed, Failed, State
 
+from flows.artifacts import conclude
+from flows.job import Job, StageResult
 from nerloom.errors import InputError
 from tasks.run import InputChanged, Observer
 
@@ -26,12 +29,102 @@ RETRY_DELAYS = [2.0, 30.0]
 _PROGRESS_SECONDS = 3.0
 _SETTLE_SECONDS = 10.0
 
+Watch = Callable[[str], AbstractContextManager[Observer]]
+"""Follows the named stage on this machine."""
 
-class PrefectObserver(Observer):
+
+class Tracker:
+    """Runs a job's stages as tasks. The store decides what is cached, so Prefect's own cache is off."""
+
+    def __init__(self, job: Job, resume: str, watch: Watch = lambda _: nullcontext(Observer())) -> None:
+        self._job, self._resume, self._watch = job, resume, watch
+        self._states: dict[str, State] = {}
+        self._error: Exception | None = None
+
+    def run_in_flow(self) -> State:
+        """For a deployed flow. The whole text of an error goes only to this machine's standard error."""
+        with self._job:
+            state = self._run_stages()
+        if isinstance(self._error, InputError):
+            print(self._error, file=sys.stderr)
+        elif self._error:
+            traceback.print_exception(self._error)
+        return state
+
+    def run_as_flow(self) -> None:
+        """For a job that was set up outside any flow. A stage's error is raised here."""
+        run = flow(lambda: self._run_stages(), name=self._job.flow_name, persist_result=False)
+        try:
+            state = run(return_state=True)
+        finally:
+            self._await_records()
+        if self._error:
+            raise self._error
+        state.result()
+
+    def _run_stages(self) -> State:
+        for name, parents in self._job.stages.items():
+            task = Task(
+                self._attempt,
+                name=name,
+                task_run_name=name,
+                cache_policy=NO_CACHE,
+                persist_result=False,
+                retries=len(RETRY_DELAYS),
+                retry_delay_seconds=RETRY_DELAYS,
+                retry_condition_fn=lambda *_, **__: is_transient(self._error),
+            )
+            self._states[name] = task(name, [self._states[parent] for parent in parents], return_state=True)
+            if not self._states[name].is_completed():
+                return Failed(message=self._states[name].message)
+        return conclude(self._job.report())
+
+    def _attempt(self, stage: str, after: object) -> State:
+        """`after` is there for the UI, which draws an arrow from each task whose result another takes."""
+        self._error = None
+        try:
+            status = self._run_stage(stage).status
+        except Exception as error:
+            self._error = error
+            message = (
+                f"{stage} failed: {public_account(error)}\nTo resume, press Retry or run: {self._resume}"
+            )
+            get_run_logger().error("%s", message)
+            return Failed(message=message)
+        return Completed(name="Completed" if status == "built" else status.title())
+
+    def _run_stage(self, stage: str) -> StageResult:
+        if result := self._job.results.get(stage):
+            # A command runs its first stage while the server starts, to report a bad file at once.
+            for line in (*result.reasons, *result.messages):
+                get_run_logger().info("%s", line)
+            return result
+        with self._watch(stage) as local:
+            return self._job.run(stage, _PrefectObserver(stage, local), tracked=True)
+
+    def _await_records(self) -> None:
+        """Task runs reach the database a little after they end, and a server that stops would lose them."""
+        EventsWorker.drain_all(timeout=_SETTLE_SECONDS)
+        APILogWorker.drain_all(timeout=_SETTLE_SECONDS)
+        deadline = time.monotonic() + _SETTLE_SECONDS
+        while self._states and not _is_recorded([*self._states.values()][-1]) and time.monotonic() < deadline:
+            time.sleep(0.05)
+
+
+def _is_recorded(state: State) -> bool:
+    details = state.state_details
+    with get_client(sync_client=True) as client:
+        runs = client.read_task_runs(
+            flow_run_filter=FlowRunFilter(id=FlowRunFilterId(any_=[details.flow_run_id]))
+        )
+    return any(run.id == details.task_run_id and run.state and run.state.is_final() for run in runs)
+
+
+class _PrefectObserver(Observer):
     """Writes to the current task run, and passes everything on to `local`."""
 
-    def __init__(self, name: str, local: Observer) -> None:
-        self._name, self._local, self._logger = name, local, get_run_logger()
+    def __init__(self, stage: str, local: Observer) -> None:
+        self._stage, self._local, self._logger = stage, local, get_run_logger()
         self._context, self._lock = copy_context(), Lock()
         self._bar: UUID | None = None
         self._due = time.monotonic() + _PROGRESS_SECONDS
@@ -58,65 +151,7 @@ class PrefectObserver(Observer):
         if self._bar:
             update_progress_artifact(self._bar, percent)
         else:
-            self._bar = create_progress_artifact(percent, description=self._name)  # type: ignore[assignment]
-
-
-class Tracker:
-    """Runs the tasks of one flow run. The store decides what is cached, so Prefect's cache is off."""
-
-    def __init__(self, resume: str) -> None:
-        self.states: list[State] = []
-        self.error: Exception | None = None
-        """In full, for this machine alone."""
-        self._resume = resume
-
-    def run(self, name: str, work: Callable[[], str], *, after: list[State]) -> State:
-        """`work` returns its status: built, cached or skipped."""
-
-        def attempt(after: object) -> State:
-            self.error = None
-            try:
-                status = work()
-            except Exception as error:
-                self.error = error
-                message = (
-                    f"{name} failed: {public_account(error)}\nTo resume, press Retry or run: {self._resume}"
-                )
-                get_run_logger().error("%s", message)
-                return Failed(message=message)
-            return Completed(name="Completed" if status == "built" else status.title())
-
-        task = Task(
-            attempt,
-            name=name,
-            task_run_name=name,
-            cache_policy=NO_CACHE,
-            persist_result=False,
-            retries=len(RETRY_DELAYS),
-            retry_delay_seconds=RETRY_DELAYS,
-            retry_condition_fn=lambda *_, **__: is_transient(self.error),
-        )
-        self.states.append(task(after, return_state=True))
-        return self.states[-1]
-
-    @contextmanager
-    def recorded(self) -> Iterator[None]:
-        """Task runs reach the database some time after they end, and a server that stops would lose them."""
-        try:
-            yield
-        finally:
-            EventsWorker.drain_all(timeout=_SETTLE_SECONDS)
-            APILogWorker.drain_all(timeout=_SETTLE_SECONDS)
-            deadline = time.monotonic() + _SETTLE_SECONDS
-            while self.states and not self._is_recorded() and time.monotonic() < deadline:
-                time.sleep(0.05)
-
-    def _is_recorded(self) -> bool:
-        details = self.states[-1].state_details
-        this_run = FlowRunFilter(id=FlowRunFilterId(any_=[details.flow_run_id]))
-        with get_client(sync_client=True) as client:
-            runs = client.read_task_runs(flow_run_filter=this_run)
-        return any(run.id == details.task_run_id and run.state and run.state.is_final() for run in runs)
+            self._bar = create_progress_artifact(percent, description=self._stage)  # type: ignore[assignment]
 
 
 def is_transient(error: Any) -> bool:

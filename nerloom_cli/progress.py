@@ -1,15 +1,17 @@
-"""Progress on standard error: a bar a stage in a terminal, and a line a stage in a log."""
+"""Runs a job with progress on standard error: a bar a stage in a terminal, and a line a stage in a log."""
 
 import os
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NoReturn
 
 import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
+from flows.job import Job
+from flows.server import Server
+from nerloom.errors import InputError
 from nerloom.terminal import printable
 from tasks.run import Observer
 
@@ -21,11 +23,11 @@ def say(message: str) -> None:
 
 
 class Bar(Observer):
-    def __init__(self, name: str, bars: Progress) -> None:
+    def __init__(self, name: str, bars: Progress, quiet: bool) -> None:
         self.messages: dict[str, None] = {}
         self._name, self._bars = name, bars
         self._task = bars.add_task(name, total=None)
-        self._announced = bars.console.is_terminal
+        self._announced = bars.console.is_terminal or quiet
 
     def log(self, message: str) -> None:
         self.messages[message] = None
@@ -33,36 +35,55 @@ class Bar(Observer):
     def progress(self, fraction: float) -> None:
         # Never quite complete, or the clock would stop before the stage's next batch of steps.
         self._bars.update(self._task, total=1, completed=min(fraction, 0.999))
-        if not self._announced and self._name != "ingest":
+        if not self._announced:
             self._announced = True
             say(f"{self._name}: building")
 
 
 @contextmanager
-def watch(name: str) -> Iterator[Observer]:
+def watch(name: str, *, quiet: bool = False) -> Iterator[Observer]:
     """A stage's messages wait until it has succeeded, so that an error stands alone."""
     console = Console(stderr=True)
     columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
     with Progress(
         *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
     ) as bars:
-        yield (bar := Bar(name, bars))
+        yield (bar := Bar(name, bars, quiet))
     for message in bar.messages:
         say(f"{name}: {message}")
 
 
-def quieten_prefect() -> None:
-    """Its log still reaches the UI. The terminal gets ours."""
-    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-
-
-def stop(error: BaseException, work: str, resume: str) -> NoReturn:
-    """End a command whose work failed or was interrupted, and say how to carry on."""
-    if isinstance(error, KeyboardInterrupt):
-        say(f"Stopped in {work}. To resume: {resume}")
+def execute(job: Job, server: Server, resume: str) -> None:
+    """Run the job. If it fails or is interrupted, name the stage and say how to carry on."""
+    try:
+        with job:
+            _run_stages(job, server, resume)
+    except InputError:
+        raise
+    except KeyboardInterrupt:
+        say(f"Stopped in {_place(job)}. What was finished is kept. To resume: {resume}")
         # A kernel cannot be interrupted, and the store is safe against a sudden exit.
         os._exit(_INTERRUPTED)
-    if not isinstance(error, OSError):
-        traceback.print_exception(error)
-    say(f"{work} failed: {error}\nWhat was finished is kept. To resume: {resume}")
-    raise typer.Exit(1)
+    except Exception as error:
+        if not isinstance(error, OSError):
+            traceback.print_exception(error)
+        say(f"{_place(job)} failed: {error}\nWhat was finished is kept. To resume: {resume}")
+        raise typer.Exit(1) from None
+
+
+def _run_stages(job: Job, server: Server, resume: str) -> None:
+    # The first stage reads the input. It does not wait for the server, so a bad file is reported at once.
+    for stage in job.pending[: 1 if server.wanted else None]:
+        with watch(stage, quiet=not job.results) as observer:
+            job.run(stage, observer)
+    if server.wanted:
+        # Prefect's log still reaches the UI. The terminal gets ours.
+        os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+        from flows.tracking import Tracker
+
+        with server.connect():
+            Tracker(job, resume, watch).run_as_flow()
+
+
+def _place(job: Job) -> str:
+    return next(iter(job.pending), "the run")

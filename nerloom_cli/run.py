@@ -2,7 +2,6 @@
 
 import json
 import shlex
-from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -69,28 +68,14 @@ def run(
 
     if only and start:
         raise InputError("--only stops after its stage and --from goes on, so give just one of them.")
-    settings, resume, job = _load(context.params), _resume_command(context.params), None
-    try:
-        with ExitStack() as resources:
-            # The server starts in the background while the stages are imported and the data is read.
-            server = resources.enter_context(Server(settings.storage)) if tracking else None
-            from flows.job import Job
-            from nerloom_cli import progress, summary
+    settings = _load(context.params)
+    # The server starts in the background while the stages are imported and the data is read.
+    with Server(settings.storage, wanted=tracking) as server:
+        from flows.training_job import TrainingJob
+        from nerloom_cli import progress, summary
 
-            job = resources.enter_context(Job(settings, rerun=only or start, following=bool(start)))
-            for stage in job.stages[: 1 if server else None]:
-                with progress.watch(stage.__name__) as observer:
-                    job.run(stage, observer)
-            if server:
-                progress.quieten_prefect()
-                from flows.training import run_tracked
-
-                with server.connect():
-                    run_tracked(job, progress.watch, resume)
-    except (Exception, KeyboardInterrupt) as error:
-        if job is None or isinstance(error, InputError):
-            raise
-        progress.stop(error, job.current.__name__ if job.current else "the run", resume)
+        job = TrainingJob(settings, rerun=only or start, following=bool(start))
+        progress.execute(job, server, _resume_command(context.params))
     if as_json:
         typer.echo(json.dumps(summary.outcome(job), indent=2))
     else:
@@ -114,7 +99,7 @@ def status(
     set: Settings = None,
 ) -> None:
     """Show what is cached, what would run, and which input or setting changed."""
-    from flows.job import dry_run
+    from flows.training_job import dry_run
     from nerloom_cli.summary import print_stages
 
     print_stages(list(dry_run(_load(context.params))))

@@ -1,4 +1,4 @@
-"""What `run` and `status` print when they end."""
+"""What the commands print of a run, and of the registry."""
 
 import shlex
 from collections.abc import Iterable
@@ -10,7 +10,6 @@ import typer
 from flows.job import Job, StageResult
 from nerloom.terminal import printable
 from storage.registry import Registry
-from tasks.publish import read_summary
 
 _COLOURS = {"built": "green", "cached": "cyan", "would run": "yellow"}
 
@@ -23,7 +22,7 @@ def shown(path: Path) -> str:
 
 def print_stages(results: Iterable[StageResult]) -> None:
     for result in results:
-        status = typer.style(f"{result.status.capitalize():<10}", fg=_COLOURS.get(result.status))
+        status = typer.style(result.status.capitalize(), fg=_COLOURS.get(result.status))
         if result.status == "built":
             # The first step that had a predecessor says most about why the stage reran.
             why = next((reason for reason in result.reasons if not reason.endswith("not built yet")), "")
@@ -31,21 +30,21 @@ def print_stages(results: Iterable[StageResult]) -> None:
         else:
             lines = result.reasons
         details = f"\n{' ' * 21}".join(map(printable, lines))
-        typer.echo(f"{result.name:<11}{status}{details}".rstrip())
+        typer.echo(f"{result.name:<11}{status}{' ' * (10 - len(result.status))}{details}".rstrip())
 
 
 def print_outcome(job: Job) -> None:
     print_stages(job.results.values())
-    if "evaluate/summary" not in job.outputs:
+    if not (report := job.report()):
         return
-    summary = read_summary(job.outputs)
+    summary, verdict = report.summary, report.verdict
     typer.echo("\n" + "\n".join(_system_rows(summary)) + "\n")
     for note in summary["notes"]:
         typer.echo(printable(note))
-    if (report := job.outputs["evaluate/summary"].path / "report.html").exists():
-        typer.echo(f"Report: {shown(report)}")
-    storage, model = job.config.storage, _model(job)
-    if (verdict := job.verdict()) and verdict.is_live:
+    if (page := job.outputs["evaluate/summary"].path / "report.html").exists():
+        typer.echo(f"Report: {shown(page)}")
+    storage, model = job.store.root, _model(job)
+    if verdict and verdict.is_live:
         typer.echo(verdict.text)
         model = storage
     elif verdict:
@@ -56,8 +55,8 @@ def print_outcome(job: Job) -> None:
 
 
 def outcome(job: Job) -> dict[str, Any]:
-    summary = read_summary(job.outputs) if "evaluate/summary" in job.outputs else {}
-    registry, model = Registry(job.config.storage), _model(job)
+    summary = report.summary if (report := job.report()) else {}
+    registry, model = Registry(job.store.root), _model(job)
     return {
         "model": str(model) if model else None,
         "live": str(registry.folder(live)) if (live := registry.live()) else None,
@@ -68,6 +67,31 @@ def outcome(job: Job) -> dict[str, Any]:
         ],
         "systems": summary.get("systems", []),
     }
+
+
+def versions(registry: Registry) -> list[dict[str, Any]]:
+    """Newest first."""
+    live = registry.live()
+    return [
+        {"version": name, "live": name == live}
+        | {"path": str(folder) if (folder := registry.folder(name)).is_dir() else None}
+        | record.model_dump(mode="json")
+        for name, record in reversed(registry.read().versions.items())
+    ]
+
+
+def print_versions(rows: list[dict[str, Any]]) -> None:
+    width = max([len("system"), *(len(row["system"]) for row in rows)])
+    typer.echo(f"{'version':<14}{'added (UTC)':<18}{'system':<{width}}  dev F1  standing")
+    for row in rows:
+        standing = ("live" if row["live"] else row["standing"]) + ("" if row["path"] else ", pruned")
+        typer.secho(
+            f"{row['version']:<14}{row['added'][:16].replace('T', ' '):<18}{row['system']:<{width}}"
+            f"{100 * row['dev_f1']:8.2f}  {standing}",
+            fg="green" if row["live"] else None if row["standing"] == "passed" else "yellow",
+        )
+        if row["live"] or row["standing"] != "passed":
+            typer.echo(f"  {row['reason']}")
 
 
 def _model(job: Job) -> Path | None:

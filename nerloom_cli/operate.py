@@ -1,0 +1,135 @@
+"""The commands for running unattended: `serve`, `models`, `promote`, `prune` and `bulk`."""
+
+import json
+import shlex
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from nerloom.errors import InputError
+from nerloom_cli.data import AsJson, Encoding, Files, Format, Labels, TokenColumn, read_options
+from nerloom_cli.run import DEFAULT_CONFIG, ConfigFile, Tracking, config_path
+
+if TYPE_CHECKING:
+    from storage.registry import Registry
+
+Storage = Annotated[
+    Path | None, typer.Option(metavar="FOLDER", help="The storage folder, in place of the config's.")
+]
+
+
+def serve(
+    config: ConfigFile = None,
+    cron: Annotated[str | None, typer.Option(metavar="EXPR", help="In place of schedule.cron.")] = None,
+    timezone: Annotated[
+        str | None, typer.Option(metavar="ZONE", help="In place of schedule.timezone.")
+    ] = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="Of Prefect's server and UI.")] = 4200,
+) -> None:
+    """Start Prefect's UI, and train on the config's schedule until Ctrl-C."""
+    from flows.server import Server
+    from nerloom.config import load_config
+    from nerloom_cli.progress import say
+
+    path = config_path(config).absolute()
+    settings = load_config(path)
+    with Server(settings.storage, port=port) as server:
+        from flows import schedule
+
+        when = schedule.checked_schedule(
+            cron or settings.schedule.cron, timezone or settings.schedule.timezone
+        )
+        with server.connect() as ui, server.announce(settings.storage):
+            runner, deployment = schedule.deploy(path, when)
+            say(f"Prefect's UI: {ui}/deployments/deployment/{deployment}")
+            if when:
+                say(f'Training at "{when.cron}", {when.timezone} time. Ctrl-C stops.')
+            else:
+                say("There is no schedule.cron or --cron, so runs start only from the UI. Ctrl-C stops.")
+            schedule.serve(runner)
+
+
+def models(config: ConfigFile = None, storage: Storage = None, as_json: AsJson = False) -> None:
+    """List the model versions: which is live, and why any was held back."""
+    from nerloom_cli.summary import print_versions, versions
+
+    rows = versions(_registry(config, storage))
+    if as_json:
+        typer.echo(json.dumps(rows, indent=2))
+    else:
+        print_versions(rows)
+
+
+def promote(
+    version: Annotated[str, typer.Argument(help="A version, or its first characters.")],
+    config: ConfigFile = None,
+    storage: Storage = None,
+) -> None:
+    """Make a version live, whatever its scores. An earlier one rolls back."""
+    typer.echo(f"Version {_registry(config, storage).promote(version)} is live.")
+
+
+def prune(
+    config: ConfigFile = None,
+    storage: Storage = None,
+    keep: Annotated[int, typer.Option(min=0, help="Recent model versions to keep for rolling back.")] = 5,
+) -> None:
+    """Free disk space. What the live model, the last run or a running job needs is kept."""
+    from storage import claims
+    from storage.checkpoints import Store
+
+    registry = _registry(config, storage)
+    checkpoints, old_models = claims.prune(Store(registry.root)), registry.prune(keep)
+    typer.echo(f"Freed {checkpoints / 1e6:,.1f} MB of checkpoints and {old_models / 1e6:,.1f} MB of models.")
+
+
+def bulk(
+    model: Annotated[Path, typer.Argument(help="A model folder, or a storage folder for its live model.")],
+    files: Files,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="For the shards.")],
+    to: Annotated[str, typer.Option(metavar="FORMAT", help="parquet or jsonl.")] = "parquet",
+    shard_size: Annotated[int, typer.Option(min=1, help="Characters of text in a shard.")] = 1_000_000,
+    config: Annotated[
+        Path | None, typer.Option(help=f"Read for dask.address. By default, {DEFAULT_CONFIG} if it is here.")
+    ] = None,
+    dask: Annotated[str | None, typer.Option(metavar="ADDRESS", help="In place of dask.address.")] = None,
+    tracking: Tracking = True,
+    format: Format = None,
+    encoding: Encoding = None,
+    labels: Labels = None,
+    token_column: TokenColumn = None,
+) -> None:
+    """Tag many files into a folder of shards. The same command resumes."""
+    from flows.server import Server
+    from nerloom.config import load_config
+
+    if dask is None and (config or DEFAULT_CONFIG.exists()):
+        dask = load_config(config or DEFAULT_CONFIG).dask.address
+    with Server(model, wanted=tracking) as server:
+        from flows.bulk_job import BulkJob
+        from nerloom_cli import progress, summary
+
+        options = read_options(format, encoding, labels, token_column)
+        job = BulkJob(
+            model, files, output, to=to, options=options, shard_characters=shard_size, dask_address=dask
+        )
+        progress.execute(job, server, resume=shlex.join(["nerloom", *sys.argv[1:]]))
+    summary.print_stages(job.results.values())
+    typer.echo(f"\nShards in {summary.shown(job.output)}: {len(job.shards):,}")
+
+
+def _registry(config: Path | None, storage: Path | None) -> "Registry":
+    from storage.registry import Registry
+
+    if storage is None and config and config.is_dir():
+        storage = config
+    elif storage is None:
+        from nerloom.config import load_config
+
+        storage = load_config(config_path(config)).storage
+    # `prune` deletes, so a folder of the user's own that happens to hold models/ must never pass.
+    if not (storage / "runs" / "ledger").exists() and not (storage / "models" / "ledger.json").exists():
+        raise InputError(f"No run has used {storage} for storage. Train with `nerloom run`, or name another.")
+    return Registry(storage.absolute())

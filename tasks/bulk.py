@@ -1,0 +1,88 @@
+"""Bulk tagging: cut the input into shards, tag each, and gather the results in one folder."""
+
+import shutil
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+import nerloom
+from nerloom.corpus.document import Document
+from nerloom.corpus.options import ReadOptions
+from nerloom.corpus.parquet import load_documents, save_documents
+from nerloom.corpus.reading import read_raw
+from nerloom.corpus.writing import write_documents
+from storage.checkpoints import Checkpoint, InputFile
+from tasks.run import report_progress
+
+if TYPE_CHECKING:
+    from nerloom.tagger import Tagger
+
+_DOCUMENT_COST = 20
+"""Characters charged for each document, so that a shard of very short ones is no larger in memory."""
+_ENTITY = {
+    "start": pl.Int64,
+    "end": pl.Int64,
+    "label": pl.String,
+    "text": pl.String,
+    "confidence": pl.Float64,
+}
+_SCHEMA = pl.Schema({"id": pl.String, "text": pl.String, "entities": pl.List(pl.Struct(_ENTITY))})
+
+
+def copy_model(folder: Path, *, model: Checkpoint) -> None:
+    """The job's own copy, which `promote` and `prune` cannot touch and Dask's workers can see."""
+    shutil.copytree(model.path, folder, dirs_exist_ok=True)
+
+
+def split(folder: Path, *, files: list[InputFile], options: ReadOptions, characters: int) -> list[str]:
+    """Shards are filled in order, so files added at the end leave all but the last as they were."""
+    paths = [file.path for file in files]
+    position = {str(path): index for index, path in enumerate(paths)}
+    documents = 0
+    for number, shard in enumerate(_shards(read_raw(paths, options), characters)):
+        save_documents(shard, folder / f"part-{number:06}.parquet")
+        documents += len(shard)
+        report_progress(position.get(shard[-1].source, 0), len(paths))
+    return [f"{documents:,} documents"]
+
+
+def _shards(documents: Iterable[Document], characters: int) -> Iterator[list[Document]]:
+    shard: list[Document] = []
+    size = 0
+    for document in documents:
+        shard.append(document)
+        size += len(document.text) + _DOCUMENT_COST
+        if size >= characters:
+            yield shard
+            shard, size = [], 0
+    if shard:
+        yield shard
+
+
+def tag_shard(folder: Path, *, model: Checkpoint, shard: Checkpoint, to: str) -> None:
+    tagged = _tagger(model.path).tag_many(load_documents(shard.path))
+    path = folder / shard.path.with_suffix(f".{to}").name
+    if to == "parquet":
+        pl.DataFrame(list(map(_row, tagged)), schema=_SCHEMA, orient="row").write_parquet(path)
+    else:
+        with path.open("w", encoding="utf-8", newline="\n") as stream:
+            write_documents(tagged, stream, to)
+
+
+def _row(document: Document) -> tuple[str, str, list[dict[str, Any]]]:
+    # Parquet cannot hold half a surrogate pair. A question mark takes its place, so offsets stay right.
+    id, text = (value.encode(errors="replace").decode() for value in (document.id, document.text))
+    return (
+        id,
+        text,
+        [entity._asdict() | {"text": text[entity.start : entity.end]} for entity in document.entities],
+    )
+
+
+@lru_cache(maxsize=1)
+def _tagger(folder: Path) -> "Tagger":
+    """A checkpoint's folder is named by its content, so what was loaded from it cannot go stale."""
+    return nerloom.load(folder)
