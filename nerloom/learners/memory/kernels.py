@@ -7,6 +7,7 @@ instances that are worth measuring exactly.
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from nerloom.arrays import Bools, Ints
@@ -40,7 +41,7 @@ _RADII = (0, 64, 256, 1024, LARGEST)
 _KTH, _LIMIT = range(2)
 
 # For steps that allocate nothing: counting references to their arrays would cost more than their work.
-_inner = njit(nogil=True, _nrt=False, forceinline=True)
+_inner = register_jitable(_nrt=False, forceinline=True)
 
 
 @njit(nogil=True, cache=True)
