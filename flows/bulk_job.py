@@ -10,10 +10,9 @@ from flows.job import Job
 from nerloom.corpus.files import find_files
 from nerloom.corpus.options import ReadOptions
 from nerloom.errors import InputError, suggestion
-from storage import files
+from nerloom.model_folder import find_model
 from storage.checkpoints import Checkpoint, InputFile, Store
 from storage.claims import prune
-from storage.registry import Registry
 from tasks.bulk import copy_model, split, tag_shard
 from tasks.run import Builder, Outputs, Step
 
@@ -93,10 +92,9 @@ class BulkJob(Job):
 
 
 def _model_at(path: Path) -> Checkpoint:
-    nerloom.load(path)  # Says what is wrong, if it is no model.
-    registry = Registry(path)
-    folder = registry.folder(live) if (live := registry.live()) else path
-    return Checkpoint(folder.absolute(), files.folder_digest(files.file_digests(folder)))
+    """Loaded once here, so that a damaged model is reported before any work is done."""
+    nerloom.load(folder := find_model(path))
+    return Checkpoint.of_folder(folder.absolute())
 
 
 def _place(shard: Path, target: Path) -> None:

@@ -11,6 +11,7 @@ import signal
 import socket
 import sys
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
@@ -39,7 +40,7 @@ async def _serve(listener: socket.socket, home: Path, *, with_ui: bool) -> None:
     from prefect.settings import temporary_settings
 
     url = f"http://{_HOST}:{listener.getsockname()[1]}/api"
-    defaults = {
+    defaults: dict[Any, Any] = {
         "server.ui.api_url": "/api",
         "server.ui.static_directory": str(home / "ui"),
         # Leases that outlive the server keep a restart from letting two runs overlap.

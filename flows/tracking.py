@@ -53,7 +53,7 @@ class Tracker:
 
     def run_as_flow(self) -> None:
         """For a job that was set up outside any flow. A stage's error is raised here."""
-        run = flow(lambda: self._run_stages(), name=self._job.flow_name, persist_result=False)
+        run = flow(name=self._job.flow_name, persist_result=False)(lambda: self._run_stages())
         try:
             state = run(return_state=True)
         finally:
@@ -113,6 +113,7 @@ class Tracker:
 
 def _is_recorded(state: State) -> bool:
     details = state.state_details
+    assert details.flow_run_id
     with get_client(sync_client=True) as client:
         runs = client.read_task_runs(
             flow_run_filter=FlowRunFilter(id=FlowRunFilterId(any_=[details.flow_run_id]))

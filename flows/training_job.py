@@ -54,7 +54,7 @@ class TrainingJob(Job):
     def _verdict(self) -> Verdict | None:
         if "publish/model" not in self.outputs:
             return None
-        registry, version = Registry(self.config.storage), version_of(self.outputs["publish/model"].digest)
+        registry, version = Registry(self.config.storage), version_of(self.outputs["publish/model"])
         record = registry.read().versions[version]
         if record.standing == "passed":
             return Verdict(version, True, f"Version {version} is live. {record.reason}")
@@ -63,7 +63,8 @@ class TrainingJob(Job):
 
     def _run_stage(self, name: str, builder: Builder) -> Outputs:
         stage = STAGES[name]
-        run = Run(config=self.config, **vars(builder) | {"since": self._since.get(stage, 0.0)})
+        builder.since = self._since.get(stage, 0.0)
+        run = Run(config=self.config, **vars(builder))
         self._made[stage] = _ingest(run) if stage is ingest else stage(run, _inputs(stage, self._made))
         if stage is publish:
             self.claim.complete()

@@ -32,12 +32,17 @@ class Checkpoint:
     path: Path
     digest: str
     seconds: float = 0.0
-    step: str = ""
     parts: dict[str, str] = field(default_factory=dict, compare=False, repr=False)
+
+    @classmethod
+    def of_folder(cls, folder: Path) -> "Checkpoint":
+        """For a folder that no step built. All its files are read."""
+        digests = files.file_digests(folder)
+        return cls(folder, files.folder_digest(digests), parts=digests)
 
     def part(self, filename: str) -> "Checkpoint":
         """One of its files, for a step that should not rerun when the others change."""
-        return Checkpoint(self.path / filename, self.parts[filename], self.seconds, self.step)
+        return Checkpoint(self.path / filename, self.parts[filename], self.seconds)
 
 
 @dataclass(frozen=True)
@@ -88,7 +93,7 @@ class Entry:
     def checkpoint(self) -> Checkpoint:
         manifest = self.manifest
         path, digest = self.home / manifest.folder_name, files.folder_digest(manifest.digests)
-        return Checkpoint(path, digest, manifest.seconds, manifest.step, manifest.digests)
+        return Checkpoint(path, digest, manifest.seconds, manifest.digests)
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
 from nerloom.errors import InputError
+from nerloom.model_folder import CARD
 from storage import files
 from storage.checkpoints import Checkpoint
 
@@ -44,8 +45,10 @@ class Ledger(BaseModel):
     """Once-live versions that no successor has matched. New versions are held to these too."""
 
 
-def version_of(digest: str) -> str:
-    return digest[:VERSION_LENGTH]
+def version_of(model: Checkpoint) -> str:
+    """The card quotes dev scores, so it is left out: a new dev file must not disguise a rolled-back model."""
+    substance = {name: digest for name, digest in model.parts.items() if name != CARD}
+    return files.folder_digest(substance)[:VERSION_LENGTH]
 
 
 @dataclass(frozen=True)
@@ -68,8 +71,8 @@ class Registry:
 
     def model(self, version: str) -> Checkpoint | None:
         """None if its files are gone or damaged."""
-        digest = files.folder_digest(files.file_digests(self.folder(version)))
-        return Checkpoint(self.folder(version), digest) if version_of(digest) == version else None
+        model = Checkpoint.of_folder(self.folder(version))
+        return model if version_of(model) == version else None
 
     def read(self) -> Ledger:
         path = self.folder("ledger.json")
@@ -88,7 +91,7 @@ class Registry:
         try:
             files.remove(draft)
             shutil.copytree(model.path, draft)
-            files.install_folder(draft, self.folder(version_of(model.digest)))
+            files.install_folder(draft, self.folder(version_of(model)))
         finally:
             files.remove(draft)
 

@@ -29,7 +29,7 @@ _ENTITY = {
     "text": pl.String,
     "confidence": pl.Float64,
 }
-_SCHEMA = pl.Schema({"id": pl.String, "text": pl.String, "entities": pl.List(pl.Struct(_ENTITY))})
+_SCHEMA = pl.Schema({"id": pl.String(), "text": pl.String(), "entities": pl.List(pl.Struct(_ENTITY))})
 
 
 def copy_model(folder: Path, *, model: Checkpoint) -> None:

@@ -6,17 +6,15 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
+from nerloom.evaluation.selection import FEWEST_DEV_ENTITIES
 from storage.registry import Ledger, Registry, Standing, Version, version_of
 from tasks.compare import Comparison, compare, read_comparison
 from tasks.run import Outputs, Run, Step
 
-FEWEST_ENTITIES = 30
-"""A comparison on fewer says nothing."""
-
 
 def publish(run: Run, done: Outputs) -> Outputs:
     model, registry = done["evaluate/model"], Registry(run.config.storage)
-    version = version_of(model.digest)
+    version = version_of(model)
     with nullcontext() if run.store.read_only else registry.lock():
         if not registry.model(version):
             run.will_change([f"version {version} is not in the registry"])
@@ -47,7 +45,7 @@ def _new_record(summary: dict[str, Any]) -> Version:
 
 def _gate(run: Run, done: Outputs, registry: Registry, ledger: Ledger) -> tuple[Standing, str]:
     """Hold the model to the live one, and to the best before it so that small losses cannot add up."""
-    version, live = version_of(done["evaluate/model"].digest), registry.live()
+    version, live = version_of(done["evaluate/model"]), registry.live()
     results = _compare(
         run, done, registry, [name for name in (live, *ledger.best) if name and name != version]
     )
@@ -65,7 +63,7 @@ def _gate(run: Run, done: Outputs, registry: Registry, ledger: Ledger) -> tuple[
     if not registry.model(live):
         return "passed", f"The files of version {live}, which was live, are damaged."
     return "passed", (
-        f"It was not held to version {live}: fewer than {FEWEST_ENTITIES} dev entities are new to both "
+        f"It was not held to version {live}: fewer than {FEWEST_DEV_ENTITIES} dev entities are new to both "
         "and have a label that both know."
     )
 
@@ -79,7 +77,7 @@ def _compare(run: Run, done: Outputs, registry: Registry, rivals: list[str]) -> 
         if (model := registry.model(name))
     }
     results = zip(steps, map(read_comparison, run.steps(steps.values())), strict=True)
-    return {name: result for name, result in results if result.entities >= FEWEST_ENTITIES}
+    return {name: result for name, result in results if result.entities >= FEWEST_DEV_ENTITIES}
 
 
 def _versus(rival: str, live: str | None, result: Comparison) -> str:
