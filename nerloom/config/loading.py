@@ -45,7 +45,9 @@ def parse_override(assignment: str) -> tuple[str, Any]:
 
 def _given(values: dict[str, Any]) -> dict[str, Any]:
     """Without the known keys that were left blank."""
-    return {key: value for key, value in values.items() if value is not None or key not in Config.model_fields}
+    return {
+        key: value for key, value in values.items() if value is not None or key not in Config.model_fields
+    }
 
 
 def _over_recipe(written: dict[str, Any]) -> Config:

@@ -18,7 +18,9 @@ SystemName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]
 Language = Annotated[
     str,
     Field(pattern=r"^[a-z]{2,3}$"),
-    BeforeValidator(lambda code: "no" if code is False else str(code).replace("_", "-").split("-")[0].lower()),
+    BeforeValidator(
+        lambda code: "no" if code is False else str(code).replace("_", "-").split("-")[0].lower()
+    ),
 ]
 
 
@@ -31,7 +33,9 @@ class Section(BaseModel):
         """A key without a value, such as a section whose lines are commented out, is as good as absent."""
         if not isinstance(values, dict):
             return values
-        return {key: value for key, value in values.items() if value is not None or key not in cls.model_fields}
+        return {
+            key: value for key, value in values.items() if value is not None or key not in cls.model_fields
+        }
 
 
 class Data(Section):
@@ -43,6 +47,8 @@ class Data(Section):
     format: str | None = None
     encoding: str = "utf-8"
     labels: Names = []
+    token_column: Annotated[str, BeforeValidator(str)] | None = None
+    tag_column: Annotated[str, BeforeValidator(str)] | None = None
 
 
 class Ingest(Section):
@@ -59,6 +65,7 @@ class Gazetteer(Section):
 
 
 class Embed(Section):
+    unit: Literal["token", "word"] = "token"
     vectors: dict[str, Any] = {}
 
 

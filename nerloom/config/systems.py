@@ -71,12 +71,20 @@ def describe(problem: Any) -> str:
     return f"{message[0].lower()}{message[1:]}, but is {problem['input']!r}."
 
 
-def _check_references(name: str, written: SystemSettings, earlier: dict[str, SystemPlan], sets: FeatureSets) -> None:
-    references = {"like": [written.like], "builds_on": written.builds_on, "harvest_from": [written.harvest_from]}
+def _check_references(
+    name: str, written: SystemSettings, earlier: dict[str, SystemPlan], sets: FeatureSets
+) -> None:
+    references = {
+        "like": [written.like],
+        "builds_on": written.builds_on,
+        "harvest_from": [written.harvest_from],
+    }
     for key, others in references.items():
         for other in filter(None, others):
             if other not in earlier:
-                problem = f'"{other}" is not an earlier system. {suggestion(other, earlier) if earlier else ""}'
+                problem = (
+                    f'"{other}" is not an earlier system. {suggestion(other, earlier) if earlier else ""}'
+                )
                 raise SettingError(f"systems.{name}.{key}", problem)
             if earlier[other].harvest_from or (key == "builds_on" and earlier[other].builds_on):
                 problem = f'"{other}" is trained too late in the chain for that. Name a system before it.'
@@ -87,7 +95,9 @@ def _check_references(name: str, written: SystemSettings, earlier: dict[str, Sys
         raise SettingError(f"systems.{name}.features", str(error)) from None
 
 
-def _inherit(name: str, written: SystemSettings, earlier: dict[str, SystemPlan], config: Config) -> SystemPlan:
+def _inherit(
+    name: str, written: SystemSettings, earlier: dict[str, SystemPlan], config: Config
+) -> SystemPlan:
     parent = earlier[written.like] if written.like else SystemPlan(name, written.learner or "", {})
     learner = written.learner or parent.learner
     features = tuple(dict.fromkeys([*parent.features, *written.features]))

@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-from nerloom.corpus.decoding import read_text
+from nerloom.corpus.files import text_blocks
 from nerloom.errors import InputError
 
 
@@ -13,7 +13,7 @@ def read_yaml(path: Path) -> tuple[dict[str, Any], dict[str, int]]:
     """A file's settings, and the line of each dotted key."""
     if not path.is_file():
         raise InputError(f"{path}: no such file. Name a config file, or make one with `nerloom init DIR`.")
-    text = read_text(path)
+    text = "".join(text_blocks(path, "utf-8"))
     try:
         lines = _key_lines(yaml.compose(text, yaml.SafeLoader), path)
         values = yaml.safe_load(text) or {}

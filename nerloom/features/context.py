@@ -1,0 +1,101 @@
+"""Columns that look at a token's sentence and at the rest of its document."""
+
+import numpy as np
+from numba import njit
+
+from nerloom.arrays import Ints, Keys, Offsets
+from nerloom.features.table import Columns, Derived, TokenTable
+from nerloom.features.words import ALL_CAPITALS, CAPITALISED, LOWER_CASE, NO, YES
+from nerloom.hashing import EMPTY_KEY, intern
+
+_SENTENCE = ("first_word", "capitals_sentence")
+_DOCUMENT = ("case_elsewhere", "first_before", "first_after", "first_in_document")
+
+
+@njit(nogil=True, cache=True)
+def _mark_sentences(case: Keys, sentence_starts: Offsets) -> Keys:
+    """(2, tokens): is it the first word, and is its sentence in capitals, as headlines are?"""
+    marks = np.empty((2, len(case)), np.uint64)
+    for sentence in range(len(sentence_starts) - 1):
+        start, end = sentence_starts[sentence], sentence_starts[sentence + 1]
+        lowers = capitals = 0
+        for token in range(start, end):
+            lowers += case[token] == LOWER_CASE
+            capitals += (case[token] == ALL_CAPITALS) - (case[token] == CAPITALISED)
+        for token in range(start, end):
+            marks[0, token] = NO + (token == start)
+            marks[1, token] = NO + (lowers == 0 and capitals > 0)
+    return marks
+
+
+@njit(nogil=True, cache=True)
+def _look_across(
+    lower: Keys,
+    words: Ints,
+    word_count: int,
+    case: Keys,
+    first_word: Keys,
+    in_capitals: Keys,
+    sentence_starts: Offsets,
+    document_starts: Offsets,
+) -> Keys:
+    """(4, tokens), in the order of _DOCUMENT, and MISSING throughout a document of one sentence.
+
+    Only a mid-sentence mention outside a headline tells how a word is cased. `case_elsewhere` has a bit
+    for each case among the word's other such mentions; `first_before` and `first_after` are the
+    neighbours of the first one that has a capital.
+    """
+    keys = np.zeros((4, len(lower)), np.uint64)
+    counts = np.zeros((word_count, ALL_CAPITALS + 1), np.int32)
+    first = np.zeros(word_count, np.int64)
+    for document in range(len(document_starts) - 1):
+        if document_starts[document + 1] - document_starts[document] < 2:
+            continue
+        start, end = (
+            sentence_starts[document_starts[document]],
+            sentence_starts[document_starts[document + 1]],
+        )
+        for token in range(start, end):
+            if first_word[token] == NO and in_capitals[token] == NO:
+                counts[words[token], case[token]] += 1
+                if case[token] >= CAPITALISED and not first[words[token]]:
+                    first[words[token]] = token
+        for token in range(start, end):
+            counted = first_word[token] == NO and in_capitals[token] == NO
+            elsewhere = 1
+            for kind in range(LOWER_CASE, ALL_CAPITALS + 1):
+                elsewhere += (counts[words[token], kind] > (counted and case[token] == kind)) << kind
+            keys[0, token], keys[3, token] = elsewhere, lower[start]
+            mention = first[words[token]]
+            if mention and case[token] >= CAPITALISED:
+                ends_sentence = mention + 1 == end or first_word[mention + 1] == YES
+                keys[1, token] = lower[mention - 1]
+                keys[2, token] = EMPTY_KEY if ends_sentence else lower[mention + 1]
+        for token in range(start, end):
+            counts[words[token], case[token]] = first[words[token]] = 0
+    return keys
+
+
+def _sentence_columns(table: TokenTable) -> Columns:
+    return dict(zip(_SENTENCE, _mark_sentences(table["case"], table.tokens.sentence_starts), strict=True))
+
+
+def _document_columns(table: TokenTable) -> Columns:
+    tokens, lower = table.tokens, table["lower"]
+    forms, first_tokens = table.words
+    words, distinct = intern(lower[first_tokens])
+    keys = _look_across(
+        lower,
+        words[forms],
+        len(distinct),
+        table["case"],
+        table["first_word"],
+        table["capitals_sentence"],
+        tokens.sentence_starts,
+        tokens.document_starts,
+    )
+    return dict(zip(_DOCUMENT, keys, strict=True))
+
+
+DOCUMENT_FAMILIES = _DOCUMENT
+SOURCES = (Derived(_SENTENCE, _sentence_columns), Derived(_DOCUMENT, _document_columns))

@@ -1,0 +1,116 @@
+"""Columns for a second stage: what a first stage made of the other mentions in the document."""
+
+import numpy as np
+from numba import njit
+
+from nerloom.arrays import Ints, Keys, Offsets
+from nerloom.features.table import Columns, TokenTable
+from nerloom.hashing import EMPTY_KEY, empty_slots, mix, slot_of
+
+DOCUMENT_FAMILIES = ("word_majority", "entity_majority", "longer_majority", "context_majority")
+FAMILIES = (*DOCUMENT_FAMILIES, "entity_before", "entity_after")
+_NO_VOTES = 1  # and label n is n + 2
+
+
+def mention_columns(table: TokenTable, spans: Ints, label_count: int, system: str) -> Columns:
+    """Given the first stage's `spans`, the label that most *other* mentions have, for mentions of
+
+    - `word_majority`: the same word;
+    - `entity_majority`: the same entity string;
+    - `longer_majority`: longer entities that hold the word;
+    - `context_majority`: entities between tokens of the same shapes.
+
+    `entity_before` and `entity_after` are the labels of the nearest other entities in the sentence.
+    """
+    tokens = table.tokens
+    keys = np.zeros((len(FAMILIES), len(table)), np.uint64)
+    _mark_neighbours(spans, tokens.sentence_starts, keys[4], keys[5])
+    if len(tokens.sentence_starts) > 2:
+        token_starts = table.document_token_starts
+        first_spans = np.searchsorted(spans[:, 0], token_starts)
+        named_so_far = np.concatenate([[0], np.cumsum(spans[:, 1] - spans[:, 0])])
+        most = 4 * int(np.diff(named_so_far[first_spans]).max())
+        tallies = np.zeros((most + 1, label_count), np.int32)
+        words = table["lower"], table["shape"], table["first_word"]
+        documents = tokens.document_starts, token_starts, first_spans
+        _poll_documents(*words, spans, *documents, empty_slots(most), tallies, keys)
+    return {f"{family}:{system}": column for family, column in zip(FAMILIES, keys, strict=True)}
+
+
+@njit(nogil=True, cache=True)
+def _mark_neighbours(spans: Ints, sentence_starts: Offsets, before: Keys, after: Keys) -> None:
+    coming = 0  # the first span that has not ended
+    for sentence in range(len(sentence_starts) - 1):
+        start, end = sentence_starts[sentence], sentence_starts[sentence + 1]
+        for token in range(start, end):
+            while coming < len(spans) and spans[coming, 1] <= token:
+                coming += 1
+            later = coming + (coming < len(spans) and spans[coming, 0] <= token)
+            has_earlier = coming > 0 and spans[coming - 1, 0] >= start
+            before[token] = spans[coming - 1, 2] + 2 if has_earlier else _NO_VOTES
+            after[token] = spans[later, 2] + 2 if later < len(spans) and spans[later, 0] < end else _NO_VOTES
+
+
+@njit(nogil=True, cache=True)
+def _poll_documents(
+    lower: Keys,
+    shape: Keys,
+    first_word: Keys,
+    spans: Ints,
+    document_starts: Offsets,
+    token_starts: Offsets,
+    first_spans: Offsets,
+    slots: Keys,
+    tallies: Ints,
+    keys: Keys,
+) -> None:
+    """Fill the first four rows of `keys`. Each entity token votes in four polls, named by a key each.
+
+    `slots` maps a poll to its row of `tallies`, whose row 0 stays empty; both are wiped after each document.
+    """
+    ballots = np.zeros((4, len(lower)), np.int32)  # the poll that a token voted in
+    own = np.full(len(lower), -1, np.int32)
+    used = np.empty(len(tallies), np.uint64)
+    for document in range(len(token_starts) - 1):
+        if document_starts[document + 1] - document_starts[document] < 2:
+            continue
+        start, end = token_starts[document], token_starts[document + 1]
+        polls = 0
+        for span in range(first_spans[document], first_spans[document + 1]):
+            first, last, label = spans[span, 0], spans[span, 1], spans[span, 2]
+            name = EMPTY_KEY
+            for token in range(first, last):
+                name = mix(name, lower[token])
+            context = mix(EMPTY_KEY, EMPTY_KEY if first_word[first] == 2 else shape[first - 1])
+            context = mix(context, EMPTY_KEY if last == end or first_word[last] == 2 else shape[last])
+            for token in range(first, last):
+                own[token] = label
+                for kind in range(4):
+                    if kind == 2 and last - first == 1:
+                        continue
+                    subject = mix(name, token - first) if kind == 1 else lower[token]
+                    poll = mix(context if kind == 3 else subject, kind)
+                    slot = slot_of(slots, poll)
+                    if not slots[slot, 1]:
+                        used[polls] = slot
+                        polls += 1
+                        slots[slot, 0], slots[slot, 1] = poll, polls
+                    ballots[kind, token] = slots[slot, 1]
+                    if kind != 3 or token == first:
+                        tallies[ballots[kind, token], label] += 1
+        for token in range(start, end):
+            for kind in range(4):
+                row = ballots[kind, token]
+                voted = row > 0
+                if not voted and (kind == 0 or (kind == 2 and (own[token] >= 0 or keys[0, token] > 1))):
+                    row = np.int32(slots[slot_of(slots, mix(lower[token], kind)), 1])
+                winner, most = _NO_VOTES, 0
+                for label in range(tallies.shape[1] if row else 0):
+                    votes = tallies[row, label] - (voted and label == own[token])
+                    if votes > most:
+                        winner, most = label + 2, votes
+                keys[kind, token] = winner
+        for poll_number in range(polls):
+            slots[used[poll_number], 0] = slots[used[poll_number], 1] = 0
+            for label in range(tallies.shape[1]):
+                tallies[poll_number + 1, label] = 0

@@ -1,0 +1,86 @@
+"""The memory paper's seed-list bits: does a word occur in any name that has a given label?"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from nerloom.arrays import Ints, Keys
+from nerloom.corpus.document import Document
+from nerloom.corpus.name_lists import NameList
+from nerloom.corpus.schemes import TagScheme
+from nerloom.features.catalogue import built_in_sources
+from nerloom.features.table import Columns, Part, TokenTable, by_column
+from nerloom.features.words import CAPITALISED, NO, YES
+from nerloom.hashing import KeyMap, joined
+from nerloom.text.segment import segment
+
+
+class SeedWords(Part):
+    """Gives `seed:LABEL` from name lists, or `seen:LABEL` from the training set's own entities."""
+
+    def __init__(self, columns: Sequence[str], words: KeyMap) -> None:
+        self.columns = columns
+        self._words = words
+
+    @classmethod
+    def from_lists(cls, lists: Sequence[NameList], language: str) -> Self:
+        words: dict[str, list[Keys]] = {}
+        for each in lists:
+            text = "\n".join(each.names)
+            # A list in lower case says nothing of how its names are written in text.
+            for spelling in (text, text.title()) if text.islower() else (text,):
+                table = TokenTable(
+                    segment([Document(spelling)], language), by_column(built_in_sources(language))
+                )
+                words.setdefault(f"seed:{each.label}", []).append(_word_keys(table))
+        return cls._of({column: np.concatenate(keys) for column, keys in sorted(words.items())})
+
+    @classmethod
+    def from_entities(cls, table: TokenTable, spans: Ints, labels: Sequence[str]) -> Self:
+        scheme = TagScheme("IOB2", tuple(labels))
+        label_of = scheme.label_of[scheme.encode(spans, table.tokens.sentence_starts)]
+        keys = _word_keys(table)[table.words[0]]
+        return cls._of({f"seen:{label}": keys[label_of == number] for number, label in enumerate(labels)})
+
+    @classmethod
+    def _of(cls, words: dict[str, Keys]) -> Self:
+        keys = [_in_column(np.unique(each), number) for number, each in enumerate(words.values())]
+        return cls(list(words), KeyMap.numbering(np.concatenate(keys)))
+
+    def compute(self, table: TokenTable, column: str) -> Columns:
+        found = self._words.get(_in_column(_word_keys(table), self.columns.index(column))) >= 0
+        return {column: np.where(found, np.uint64(YES), np.uint64(NO))[table.words[0]]}
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        self._words.save(folder)
+        return {}
+
+    @classmethod
+    def load(cls, folder: Path, details: dict[str, Any]) -> Self:
+        return cls(details["columns"], KeyMap.load(folder))
+
+
+def seen_out_of_fold(table: TokenTable, spans: Ints, labels: Sequence[str], fold_of: Ints) -> dict[str, Keys]:
+    """The training set's `seen` columns, each fold's from the entities of the others.
+
+    Otherwise every training entity would be on the list, and the learner would trust it blindly.
+    """
+    columns: dict[str, Keys] = {}
+    for fold in np.unique(fold_of):
+        others = SeedWords.from_entities(table, spans[fold_of[spans[:, 0]] != fold], labels)
+        for column in others.columns:
+            bits: Any = others.compute(table, column)[column]
+            columns[column] = np.where(fold_of == fold, bits, columns.get(column, bits))
+    return columns
+
+
+def _word_keys(table: TokenTable) -> Keys:
+    """For each distinct word: its letters, and whether the first is a capital."""
+    firsts = table.words[1]
+    return joined(table["lower"][firsts], (table["case"][firsts] >= CAPITALISED).astype(np.uint64))
+
+
+def _in_column(words: Keys, number: int) -> Keys:
+    return joined(words, np.full(len(words), number, np.uint64))

@@ -1,0 +1,107 @@
+"""The token table: columns of keys, each made when it is first asked for, in training as in tagging."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Protocol, Self
+
+import numpy as np
+
+from nerloom.arrays import Ints, Keys, Offsets, group_of
+from nerloom.corpus.document import Document
+from nerloom.hashing import hash_slices, intern
+from nerloom.learners.base import Dense
+from nerloom.text.tokens import Tokens
+
+Columns = Mapping[str, Keys | Dense]
+
+
+class Source(Protocol):
+    """Something that makes columns. A column holds a key a token, with MISSING for "does not apply"."""
+
+    @property
+    def columns(self) -> Sequence[str]: ...
+
+    def compute(self, table: "TokenTable", column: str) -> Columns:
+        """`column`, and any others that come for free with it."""
+
+
+@dataclass(frozen=True)
+class Derived:
+    """A source that needs nothing but the table."""
+
+    columns: Sequence[str]
+    function: Callable[["TokenTable"], Columns]
+
+    def compute(self, table: "TokenTable", column: str) -> Columns:
+        return self.function(table)
+
+
+class Part(ABC):
+    """A source that was learnt or built from data, and so is stored in a model."""
+
+    columns: Sequence[str]
+    needs: Sequence[str] = ()
+    """The columns that it reads, where another part may be the one that makes them."""
+
+    @abstractmethod
+    def compute(self, table: "TokenTable", column: str) -> Columns: ...
+
+    @abstractmethod
+    def save(self, folder: Path) -> dict[str, Any]:
+        """Write the arrays, and return the rest as JSON values."""
+
+    @classmethod
+    @abstractmethod
+    def load(cls, folder: Path, details: dict[str, Any]) -> Self: ...
+
+
+def by_column(sources: Iterable[Source]) -> dict[str, Source]:
+    """Who makes each column; a later source wins."""
+    return {column: source for source in sources for column in source.columns}
+
+
+class TokenTable:
+    def __init__(
+        self, tokens: Tokens, sources: Mapping[str, Source], documents: Sequence[Document] = ()
+    ) -> None:
+        self.tokens = tokens
+        self.sources = sources
+        self.documents = documents
+        self.made: dict[str, Any] = {}
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    def __getitem__(self, column: str) -> Keys:
+        if column not in self.made:
+            self.made = {**self.sources[column].compute(self, column), **self.made}
+        return self.made[column]
+
+    def __setitem__(self, column: str, keys: Keys) -> None:
+        self.made[column] = keys
+
+    def dense(self, column: str) -> Dense:
+        block: Any = self[column]
+        return block
+
+    @cached_property
+    def words(self) -> tuple[Ints, Offsets]:
+        """Each token's distinct word, and each distinct word's first token."""
+        return intern(hash_slices(self.tokens.chars, self.tokens.starts, self.tokens.ends))
+
+    @cached_property
+    def document_token_starts(self) -> Offsets:
+        return self.tokens.sentence_starts[self.tokens.document_starts]
+
+    @cached_property
+    def document_of(self) -> Offsets:
+        return group_of(self.document_token_starts)
+
+    @cached_property
+    def has_context(self) -> Keys:
+        """1 for the tokens of documents with several sentences, and 0 for those of lone sentences."""
+        several = np.diff(self.tokens.document_starts) > 1
+        return np.repeat(several.astype(np.uint64), np.diff(self.document_token_starts))

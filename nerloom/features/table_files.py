@@ -1,0 +1,64 @@
+"""Token tables as Parquet: a row a token, with its document, sentence, offsets and columns."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from nerloom.arrays import Keys, group_of, offsets_of
+from nerloom.features.table import Columns, TokenTable
+from nerloom.text.characters import code_points
+from nerloom.text.tokens import Tokens
+
+TEXTS, TOKENS, COLUMNS = "texts.parquet", "tokens.parquet", "columns.parquet"
+
+
+def save_tokens(tokens: Tokens, folder: Path) -> None:
+    bounds = tokens.text_starts.tolist()
+    # As bytes, since Parquet's strings cannot hold the lone surrogates that JSON can.
+    texts = [tokens.text[a : b - 1].encode(errors="surrogatepass") for a, b in pairwise(bounds)]
+    pl.DataFrame({"text": texts}, {"text": pl.Binary}).write_parquet(folder / TEXTS, compression="lz4")
+    sentence = group_of(tokens.sentence_starts)
+    document = group_of(tokens.document_starts)[sentence]
+    origin = tokens.text_starts[document]
+    frame = {
+        "document": document,
+        "sentence": sentence,
+        "start": tokens.starts - origin,
+        "end": tokens.ends - origin,
+    }
+    pl.DataFrame(frame).cast(pl.Int32).write_parquet(folder / TOKENS, compression="lz4")
+
+
+def load_tokens(folder: Path) -> Tokens:
+    texts = [
+        text.decode(errors="surrogatepass") for text in pl.read_parquet(folder / TEXTS, glob=False)["text"]
+    ]
+    text, text_starts = "\n".join([*texts, ""]), offsets_of([len(text) + 1 for text in texts])
+    frame = pl.read_parquet(folder / TOKENS, glob=False)
+    document, sentence = frame["document"].to_numpy(), frame["sentence"].to_numpy()
+    sentence_starts = offsets_of(np.bincount(sentence))
+    document_starts = offsets_of(np.bincount(document[sentence_starts[:-1]], minlength=len(texts)))
+    starts, ends = (frame[edge].to_numpy() + text_starts[document] for edge in ("start", "end"))
+    return Tokens(text, code_points(text), text_starts, starts, ends, sentence_starts, document_starts)
+
+
+def save_columns(columns: Mapping[str, Keys], folder: Path) -> None:
+    if columns:
+        pl.DataFrame(dict(columns)).write_parquet(folder / COLUMNS, compression="lz4", statistics=False)
+
+
+class StoredColumns:
+    """The columns that `save_columns` wrote, each read when it is first asked for."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / COLUMNS
+        self.columns = (
+            pl.scan_parquet(self._path, glob=False).collect_schema().names() if self._path.exists() else []
+        )
+
+    def compute(self, table: TokenTable, column: str) -> Columns:
+        stored = pl.read_parquet(self._path, columns=[self.columns.index(column)], glob=False)
+        return {column: stored.to_series().to_numpy(writable=True)}

@@ -1,0 +1,43 @@
+"""The README.md of a model folder."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Any
+
+from nerloom.system import SystemSpec
+
+
+def model_card(
+    spec: SystemSpec, language: str, parts: Sequence[str], sentences: int, dev: dict[str, Any]
+) -> str:
+    """Labels are the user's text, so they stand in an indented block, where Markdown leaves them alone."""
+    width = max(map(len, [*dev["labels"], "Overall"]))
+    rows = [
+        f"    {label:{width}}  {100 * own['precision']:9.2f}  {100 * own['recall']:6.2f}  {100 * own['f1']:6.2f}"
+        for label, own in [*dev["labels"].items(), ("Overall", dev)]
+    ]
+    return "\n".join(
+        [
+            "# A nerloom model",
+            "",
+            f"The system `{spec.name}` ({spec.learner} learner) for the language `{language}`, trained by nerloom "
+            f"{version('nerloom')} on {sentences:,} distinct annotated sentences. Its labels:",
+            "",
+            f"    {', '.join(spec.labels)}",
+            "",
+            f"Its parts: {', '.join(f'`{part}`' for part in parts)}. They hold hashes of the training text's words, "
+            "from which a determined reader could recover some: share the model as you would the text.",
+            "",
+            "## Scores on the dev set, which also chose the system",
+            "",
+            f"    {'Label':{width}}  Precision  Recall      F1",
+            *rows,
+            "",
+            "## Use",
+            "",
+            "    nerloom tag THIS_FOLDER text.txt",
+            "",
+            "Expect lower scores on text unlike the training data.",
+            "",
+        ]
+    )

@@ -1,0 +1,67 @@
+"""A model on disk: model.json, a model card, and a folder for each part."""
+
+import json
+import shutil
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nerloom.arrays import Keys
+from nerloom.errors import InputError
+
+FORMAT = 1
+MANIFEST, CARD, PARTS, TRAINED_ON = "model.json", "README.md", "parts", "trained_on.npy"
+_LIVE = "live"
+
+
+def write_model(folder: Path, parts: Mapping[str, Path], trained_on: Keys, card: str, **details: Any) -> None:
+    for name, source in parts.items():
+        shutil.copytree(source, folder / PARTS / name, copy_function=shutil.copyfile)
+    np.save(folder / TRAINED_ON, trained_on)
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    checksums = {path.relative_to(folder).as_posix(): _checksum(path) for path in files}
+    manifest = {"format": FORMAT, **details, "parts": list(parts), "checksums": checksums}
+    (folder / MANIFEST).write_text(json.dumps(manifest, indent=1))
+    (folder / CARD).write_text(card, encoding="utf-8")
+
+
+def find_model(path: Path) -> Path:
+    """`path` if it is a model folder, or the live model if it is a storage folder."""
+    if (path / _LIVE).is_file():
+        path /= (path / _LIVE).read_text(encoding="utf-8").strip()
+    if not (path / MANIFEST).is_file():
+        problem = "there is no model here" if path.exists() else "no such folder"
+        remedy = "Name a model folder, or the storage folder of a finished `nerloom run`, such as .nerloom."
+        raise InputError(f"{path}: {problem}. {remedy}")
+    return path
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    """The model's details, once its files are known to be whole."""
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        if manifest["format"] > FORMAT:
+            raise InputError(
+                f"{folder}: this model has format {manifest['format']}, and this nerloom reads formats "
+                f"up to {FORMAT}. Upgrade nerloom."
+            )
+        checksums = dict(manifest["checksums"])
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError):
+        raise _damaged(folder / MANIFEST) from None
+    for name, checksum in checksums.items():
+        if not (folder / name).is_file() or _checksum(folder / name) != checksum:
+            raise _damaged(folder / name)
+    return manifest
+
+
+def _damaged(path: Path) -> InputError:
+    return InputError(f"{path}: this file of the model is missing or damaged. Copy or train the model again.")
+
+
+def _checksum(path: Path) -> int:
+    return zlib.crc32(path.read_bytes())

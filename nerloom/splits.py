@@ -1,0 +1,96 @@
+"""Dividing gold data: a dev set where there is none, and folds for out-of-fold predictions."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from hashlib import blake2b
+from itertools import groupby
+
+import numpy as np
+
+from nerloom.arrays import Ints, Keys, group_of
+from nerloom.corpus.document import Document, GivenTokens
+from nerloom.hashing import hash_slices, joined
+from nerloom.text.segment import segment
+from nerloom.text.tokens import Tokens
+
+FEWEST_DOCUMENTS = 50
+"""Fewer than this are divided by blocks of sentences."""
+_BLOCK_SENTENCES = 5
+
+
+def hold_out(
+    documents: Sequence[Document], share: float, language: str
+) -> tuple[list[Document], list[Document]]:
+    """Training and dev documents. A text's hash decides, so it stays on its side as the data grows."""
+    sides: tuple[list[Document], list[Document]] = [], []
+    for document in documents:
+        if len(documents) >= FEWEST_DOCUMENTS:
+            sides[_draw(document.text) < share].append(document)
+            continue
+        blocks = _blocks(document, language)
+        for is_dev, run in groupby(
+            blocks, lambda block, text=document.text: _draw(text[slice(*block)]) < share
+        ):  # type: ignore[misc]
+            bounds = list(run)
+            sides[is_dev].append(_excerpt(document, bounds[0][0], bounds[-1][1]))
+    return sides
+
+
+@dataclass(frozen=True)
+class Folds:
+    count: int
+    seed: int
+
+    def of(self, tokens: Tokens) -> Ints:
+        """Each sentence's fold. Folds have equally many documents or blocks, and copies share a fold."""
+        starts = np.unique(tokens.document_starts)
+        sentence_count = int(starts[-1])
+        if len(starts) <= FEWEST_DOCUMENTS:
+            size = min(_BLOCK_SENTENCES, max(1, sentence_count // FEWEST_DOCUMENTS))
+            starts = np.append(np.arange(0, sentence_count, size), sentence_count)
+        keys = hash_slices(sentence_keys(tokens), starts[:-1], starts[1:])
+        _, ranks = np.unique(joined(np.full_like(keys, self.seed), keys), return_inverse=True)
+        return (ranks % self.count).astype(np.int32)[group_of(starts)]
+
+
+def sentence_keys(tokens: Tokens) -> Keys:
+    """A hash of each sentence's words."""
+    words = hash_slices(tokens.chars, tokens.starts, tokens.ends)
+    return hash_slices(words, tokens.sentence_starts[:-1], tokens.sentence_starts[1:])
+
+
+def _draw(text: str) -> float:
+    """A number in [0, 1) that depends on the text alone, white space aside."""
+    digest = blake2b("".join(text.split()).encode(errors="surrogatepass"), digest_size=8).digest()
+    return int.from_bytes(digest) / 2**64
+
+
+def _blocks(document: Document, language: str) -> Iterator[tuple[int, int]]:
+    tokens = segment([document], language, honour_entities=True)
+    cuts = [0, *tokens.starts[tokens.sentence_starts[_BLOCK_SENTENCES:-1:_BLOCK_SENTENCES]].tolist()]
+    return zip(cuts, [*cuts[1:], len(document.text)], strict=True)
+
+
+def _excerpt(document: Document, start: int, end: int) -> Document:
+    if (start, end) == (0, len(document.text)):
+        return document
+    entities = [
+        entity._replace(start=entity.start - start, end=entity.end - start)
+        for entity in document.entities
+        if start <= entity.start < end
+    ]
+    given = document.tokens and _given_within(document.tokens, start, end)
+    return Document(
+        document.text[start:end], f"{document.id}@{start}", entities, given, document.source, document.line
+    )
+
+
+def _given_within(given: GivenTokens, start: int, end: int) -> GivenTokens:
+    first, last = given.starts.searchsorted([start, end]).tolist()
+    return GivenTokens(
+        given.starts[first:last] - start,
+        given.ends[first:last] - start,
+        np.unique(given.sentence_starts.clip(first, last)) - first,
+        {name: values[first:last] for name, values in given.columns.items()},
+        None if given.lines is None else given.lines[first:last],
+    )

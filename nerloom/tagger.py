@@ -1,0 +1,128 @@
+"""A loaded model: text in, entities out."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, pairwise
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from nerloom import model_folder
+from nerloom.arrays import Bools, Floats, Ints, group_of
+from nerloom.batches import batches
+from nerloom.corpus.document import Document, Entity
+from nerloom.features.gazetteer import Gazetteer
+from nerloom.features.table import Part, TokenTable
+from nerloom.parallel import thread_map
+from nerloom.parts import load_part, sources_for
+from nerloom.splits import sentence_keys
+from nerloom.system import System
+from nerloom.text.segment import segment
+
+
+class Tagger:
+    """Finds entities. It holds no state between calls, so threads may share one."""
+
+    def __init__(
+        self, language: str, parts: Sequence[Part], *, force: bool = False, folder: Path | None = None
+    ) -> None:
+        """The last part is the system that decides. With `force`, every listed name is tagged."""
+        *_, system = parts
+        assert isinstance(system, System)
+        self.language, self.system, self.folder = language, system, folder
+        self.sources = sources_for(language, parts)
+        self._forced = next((part for part in parts if force and isinstance(part, Gazetteer)), None)
+        listed = self._forced.labels if self._forced else ()
+        self.labels = tuple(dict.fromkeys([*system.spec.labels, *listed]))
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        folder = model_folder.find_model(Path(path))
+        manifest = model_folder.read_manifest(folder)
+        parts = [load_part(folder / model_folder.PARTS / name) for name in manifest["parts"]]
+        return cls(manifest["language"], parts, force=manifest["force"], folder=folder)
+
+    def tag(self, text: str | Document, *, threshold: float = 0.0) -> Document:
+        """The document with its entities, leaving out those with a confidence under `threshold`."""
+        return self._tag_batch(next(batches([text])), threshold)[0]
+
+    def tag_many(self, texts: Iterable[str | Document], *, threshold: float = 0.0) -> Iterator[Document]:
+        """The same for a stream of any length: in order, in batches, on all cores."""
+        if isinstance(texts, str):
+            raise TypeError("tag_many takes several texts. Use tag for a single one.")
+        return chain.from_iterable(thread_map(partial(self._tag_batch, threshold=threshold), batches(texts)))
+
+    def table(self, documents: Sequence[Document]) -> TokenTable:
+        return TokenTable(segment(documents, self.language), self.sources, documents)
+
+    def tag_table(
+        self, table: TokenTable, documents: Sequence[Document], threshold: float = 0.0
+    ) -> list[Document]:
+        """`documents`, which `table` was made from, with the model's entities in place of their own."""
+        prediction = self.system.predict(table)
+        spans, confidence = prediction.spans, prediction.span_confidence
+        if self._forced:
+            spans, confidence = _with_listed(
+                spans, confidence, self._forced.matches(table.tokens), self.labels
+            )
+        rounded = confidence.astype(np.float64).round(4)
+        if threshold:
+            spans, rounded = spans[rounded >= threshold], rounded[rounded >= threshold]
+        entities, bounds = self._entities(table, spans, rounded.tolist())
+        return [
+            Document(each.text, each.id, entities[first:end], each.tokens, each.source, each.line)
+            for each, (first, end) in zip(documents, pairwise(bounds), strict=True)
+        ]
+
+    def trained_on(self, documents: Sequence[Document]) -> Bools:
+        """For each document, whether most of it is sentences that the model was trained on."""
+        assert self.folder is not None
+        tokens = segment(documents, self.language)
+        seen = np.isin(sentence_keys(tokens), np.load(self.folder / model_folder.TRAINED_ON))
+        votes = np.where(seen, 1, -1) * np.diff(tokens.sentence_starts)
+        return np.bincount(group_of(tokens.document_starts), votes, len(documents)) > 0
+
+    def _tag_batch(self, documents: list[Document], threshold: float) -> list[Document]:
+        return self.tag_table(self.table(documents), documents, threshold)
+
+    def _entities(
+        self, table: TokenTable, spans: Ints, confidence: list[float]
+    ) -> tuple[list[Entity], list[int]]:
+        """The entities of all documents, and where each document's start among them."""
+        tokens = table.tokens
+        starts, ends = tokens.starts[spans[:, 0]], tokens.ends[spans[:, 1] - 1]
+        origins = tokens.text_starts[tokens.text_starts.searchsorted(starts, "right") - 1]
+        names = map(tokens.text.__getitem__, map(slice, starts.tolist(), ends.tolist()))
+        labels = map(self.labels.__getitem__, spans[:, 2].tolist())
+        fields = zip(
+            (starts - origins).tolist(), (ends - origins).tolist(), labels, names, confidence, strict=True
+        )
+        return list(map(partial(tuple.__new__, Entity), fields)), starts.searchsorted(
+            tokens.text_starts
+        ).tolist()
+
+
+def _with_listed(
+    spans: Ints, confidence: Floats, matches: list[tuple[int, int, list[str]]], labels: Sequence[str]
+) -> tuple[Ints, Floats]:
+    """Listed names, and the predictions that overlap none. The model decides between a name's labels."""
+    if not matches:
+        return spans, confidence
+    predicted = {(first, end): labels[label] for first, end, label in spans.tolist()}
+    listed = np.array(
+        [
+            (
+                first,
+                end,
+                labels.index(predicted[first, end] if predicted.get((first, end)) in has else has[0]),
+            )
+            for first, end, has in matches
+        ],
+        np.int32,
+    )
+    clear = listed[:, 1].searchsorted(spans[:, 0], "right") == listed[:, 0].searchsorted(spans[:, 1])
+    spans = np.concatenate([spans[clear], listed])
+    order = np.argsort(spans[:, 0])
+    return spans[order], np.concatenate([confidence[clear], np.ones(len(listed), np.float32)])[order]

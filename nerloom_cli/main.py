@@ -1,0 +1,33 @@
+"""The `nerloom` command. Each subcommand imports what it needs when it runs, so that --help is instant."""
+
+import sys
+
+import typer
+
+from nerloom.errors import InputError
+from nerloom.terminal import printable
+from nerloom_cli import data, project, run, tagging
+
+app = typer.Typer(
+    help="Train named-entity recognisers on a CPU, and tag text with them.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+_COMMANDS = {
+    "Train": [project.init, run.run, run.status],
+    "Use a model": [tagging.tag, tagging.eval],
+    "Annotated files": [data.check, data.convert, data.score],
+}
+for panel, commands in _COMMANDS.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
+
+
+def main() -> None:
+    try:
+        app()
+    except InputError as error:
+        print("\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,62 @@
+"""The commands that run a model: `tag` and `eval`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import nerloom
+from nerloom_cli import data
+
+Model = Annotated[Path, typer.Argument(help="A model folder, or a storage folder for its live model.")]
+Threshold = Annotated[float, typer.Option(min=0, max=1, help="Leave out entities with a lower confidence.")]
+
+
+def tag(
+    model: Model,
+    files: Annotated[
+        list[Path] | None, typer.Argument(metavar="[FILE...]", help="By default, standard input.")
+    ] = None,
+    to: data.To = "jsonl",
+    output: data.Output = None,
+    threshold: Threshold = 0.0,
+    format: data.Format = None,
+    encoding: data.Encoding = None,
+    labels: data.Labels = None,
+    token_column: data.TokenColumn = None,
+    tag_column: data.TagColumn = None,
+) -> None:
+    """Find entities. Plain text is a document a line; an annotated file keeps its tokens."""
+    from nerloom.corpus.files import STANDARD_INPUT, find_files
+    from nerloom.corpus.reading import read_raw
+    from nerloom.corpus.writing import write_documents
+
+    options = data.read_options(format, encoding, labels, token_column, tag_column)
+    documents = read_raw(find_files(files or [STANDARD_INPUT]), options)
+    tagged = nerloom.load(model).tag_many(documents, threshold=threshold)
+    with data.open_output(output) as stream:
+        write_documents(tagged, stream, to)
+
+
+def eval(
+    model: Model,
+    files: data.Files,
+    as_json: data.AsJson = False,
+    threshold: Threshold = 0.0,
+    format: data.Format = None,
+    encoding: data.Encoding = None,
+    labels: data.Labels = None,
+    token_column: data.TokenColumn = None,
+    tag_column: data.TagColumn = None,
+) -> None:
+    """Score a model on annotated files."""
+    from nerloom.corpus.files import find_files
+    from nerloom.corpus.reading import read_corpus
+    from nerloom.evaluation.scores import score
+
+    gold = read_corpus(
+        find_files(files), data.read_options(format, encoding, labels, token_column, tag_column)
+    )
+    tagged = nerloom.load(model).tag_many(gold.documents, threshold=threshold)
+    data.print_notes(gold)
+    data.print_scores(score(gold.documents, list(tagged)), as_json)

@@ -1,0 +1,108 @@
+"""harvest: teachers label the raw text a shard at a time, and what they are sure of is kept."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from nerloom.corpus.parquet import load_documents
+from nerloom.features.catalogue import PARTS_OF_SPEECH
+from nerloom.features.table import TokenTable
+from nerloom.features.table_files import load_tokens, save_columns, save_tokens
+from nerloom.features.templates import family
+from nerloom.harvesting import Thresholds, worth_keeping
+from nerloom.learners import learner_class
+from nerloom.parts import load_part, sources_for
+from nerloom.text.segment import segment
+from storage.checkpoints import Checkpoint
+from tasks.plan import Plan
+from tasks.run import Outputs, Run, Step, report_progress
+from tasks.tables import SPANS
+
+_ASSESSMENT = "assessment.parquet"
+_COSTLY = (*PARTS_OF_SPEECH, "tag")
+
+
+def harvest(run: Run, done: Outputs) -> Outputs:
+    """Labelling and choosing are separate steps, so a new threshold costs no new labelling."""
+    plan = Plan(run, done)
+    students = {name: each for name, each in plan.systems.items() if each.harvest_from}
+    settings = plan.config.harvest
+    thresholds = Thresholds(settings.max_entropy, settings.min_distance, settings.min_confidence)
+    made: Outputs = {}
+    for teacher in dict.fromkeys(each.harvest_from for each in students.values() if each.harvest_from):
+        parts = list(plan.parts_of(teacher).values())
+        steps = [
+            Step(
+                f"harvest/{teacher}/shard-{shard.digest[:12]}",
+                label,
+                shard=shard,
+                most_tokens=most,
+                language=plan.language,
+                parts=parts,
+            )
+            for shard, most in _within_cap(plan.raw_shards, settings.max_words)
+        ]
+        made |= run.named_steps(steps, spread=True)
+    choices = [
+        Step(
+            f"harvest/for-{name}",
+            choose,
+            shards=labelled_shards(made, str(student.harvest_from)),
+            thresholds=thresholds,
+            whole_sentences=learner_class(student.learner).reads_sequences,
+            student=name,
+        )
+        for name, student in students.items()
+    ]
+    return made | run.named_steps(choices)
+
+
+def labelled_shards(made: Outputs, teacher: str) -> list[Checkpoint]:
+    return [made[name] for name in sorted(made) if name.startswith(f"harvest/{teacher}/")]
+
+
+def _within_cap(shards: list[tuple[Checkpoint, int]], cap: int) -> Iterator[tuple[Checkpoint, int]]:
+    """Shards in the order of their digests, which samples all the files and moves little as text is added."""
+    for _, (shard, size) in sorted({shard.digest: (shard, size) for shard, size in shards}.items()):
+        if cap > 0:
+            yield shard, min(size, cap)
+        cap -= size
+
+
+def label(folder: Path, shard: Checkpoint, most_tokens: int, language: str, parts: list[Checkpoint]) -> None:
+    documents = load_documents(shard.path)
+    tokens = segment(documents, language)
+    if len(tokens) > most_tokens:
+        starts = tokens.sentence_starts[tokens.document_starts]
+        tokens = segment(documents[: starts.searchsorted(most_tokens)], language)
+    loaded = [load_part(part.path) for part in parts]
+    table, teacher = TokenTable(tokens, sources_for(language, loaded)), loaded[-1]
+    assessment = teacher.learner.assess(teacher.maker.instances(table))
+    save_tokens(tokens, folder)
+    save_columns(
+        {column: table[column] for column in sorted(table.made) if family(column) in _COSTLY}, folder
+    )
+    np.save(folder / SPANS, teacher.spec.scheme.decode(assessment.pop("tag"), tokens.sentence_starts))
+    pl.DataFrame(assessment).write_parquet(folder / _ASSESSMENT)
+
+
+def choose(
+    folder: Path, shards: list[Checkpoint], thresholds: Thresholds, whole_sentences: bool, student: str
+) -> list[str]:
+    kept = total = 0
+    for number, shard in enumerate(shards):
+        assessment = {
+            column.name: column.to_numpy() for column in pl.read_parquet(shard.path / _ASSESSMENT, glob=False)
+        }
+        keep = worth_keeping(
+            assessment, load_tokens(shard.path).sentence_starts, thresholds, whole_sentences=whole_sentences
+        )
+        np.save(folder / f"{number}.npy", keep)
+        kept, total = kept + int(keep.sum()), total + len(keep)
+        report_progress(number + 1, len(shards))
+    (folder / "harvest.json").write_text(json.dumps({"kept": kept, "tokens": total, **asdict(thresholds)}))
+    return [f"Harvested {kept:,} of {total:,} raw tokens ({kept / total:.1%}) for {student}."]

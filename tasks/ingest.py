@@ -1,0 +1,159 @@
+"""ingest: read and check the user's files. No later stage opens one."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+from nerloom.corpus.checks import check_corpus
+from nerloom.corpus.document import Document
+from nerloom.corpus.files import find_files
+from nerloom.corpus.name_lists import read_name_lists
+from nerloom.corpus.parquet import load_documents, save_documents, save_name_lists
+from nerloom.corpus.reading import Corpus, Dropped, ReadOptions, Repair, read_corpus, read_raw
+from nerloom.errors import InputError
+from nerloom.features.catalogue import FROM_RAW_TEXT
+from nerloom.raw_text import screen, shards
+from nerloom.splits import hold_out
+from nerloom.text.language import detect_language
+from storage.checkpoints import Checkpoint, InputFile
+from tasks.plan import Plan, read_json
+from tasks.run import Outputs, Run, Step
+from tasks.tables import DOCUMENTS, LISTS
+
+_NOTES = "notes.json"
+
+
+def ingest(run: Run, done: Outputs) -> Outputs:
+    data = run.config.data
+    options = ReadOptions(data.format, data.encoding, tuple(data.labels), data.token_column, data.tag_column)
+    train, dev, test, raw, lists = (
+        [InputFile(path) for path in find_files(patterns)]
+        for patterns in (data.train, data.dev, data.test, data.unannotated, data.gazetteers)
+    )
+    share = None if dev else run.config.ingest.dev_share
+    steps = [
+        Step(
+            "ingest/corpus",
+            read_training,
+            files=train,
+            options=options,
+            language=run.config.language,
+            dev_share=share,
+        )
+    ]
+    steps += [
+        Step(f"ingest/{split}", read_split, files=files, options=options)
+        for split, files in (("dev", dev), ("test", test))
+        if files
+    ]
+    if lists:
+        steps.append(Step("ingest/lists", read_lists, files=lists, encoding=data.encoding))
+    made = run.named_steps(steps)
+    for split in ("train",) if dev else ("train", "dev"):
+        made[f"ingest/{split}"] = _subfolder(made["ingest/corpus"], split)
+
+    plan = Plan(run, made)
+    splits = {split: made[f"ingest/{split}"] for split in plan.splits}
+    later = [Step("ingest/checks", check, splits=splits)]
+    if raw and (
+        plan.wanted.intersection(FROM_RAW_TEXT) or any(each.harvest_from for each in plan.written.values())
+    ):
+        held_out = [splits[split].part(DOCUMENTS) for split in splits if split != "train"]
+        later.append(
+            Step(
+                "ingest/raw",
+                shard_raw,
+                files=raw,
+                encoding=data.encoding,
+                held_out=held_out,
+                language=plan.language,
+            )
+        )
+    return made | run.named_steps(later)
+
+
+def read_training(
+    folder: Path, files: list[InputFile], options: ReadOptions, language: str | None, dev_share: float | None
+) -> None:
+    corpus = _read(files, options)
+    language = language or detect_language(document.text for document in corpus.documents)
+    train, dev = hold_out(corpus.documents, dev_share, language) if dev_share else (corpus.documents, [])
+    if not any(document.entities for document in train):
+        train, dev = corpus.documents, []
+    _save(replace(corpus, documents=train), folder / "train")
+    if dev_share:
+        _save(Corpus(dev), folder / "dev")
+    labels = sorted({entity.label for document in train for entity in document.entities})
+    given = [
+        set(document.tokens.columns if document.tokens else ()) for document in train if document.text.strip()
+    ]
+    about = {"language": language, "labels": labels, "columns": sorted(set.intersection(*given))}
+    (folder / "corpus.json").write_text(json.dumps(about))
+
+
+def read_split(folder: Path, files: list[InputFile], options: ReadOptions) -> None:
+    _save(_read(files, options), folder)
+
+
+def read_lists(folder: Path, files: list[InputFile], encoding: str) -> None:
+    save_name_lists(read_name_lists([file.path for file in files], encoding), folder / LISTS)
+
+
+def check(folder: Path, splits: dict[str, Checkpoint]) -> list[str]:
+    report = check_corpus({split: _load(checkpoint) for split, checkpoint in splits.items()})
+    (folder / "checks.json").write_text(json.dumps(report.to_json()))
+    return report.summary()
+
+
+def shard_raw(
+    folder: Path, files: list[InputFile], encoding: str, held_out: list[Checkpoint], language: str
+) -> list[str]:
+    documents = read_raw([file.path for file in files], ReadOptions(encoding=encoding))
+    secret = [document for split in held_out for document in load_documents(split.path)]
+    sizes: dict[str, int] = {}
+    dropped = 0
+    for number, shard in enumerate(shards(screen(documents, secret, language))):
+        kept = [text for text in shard if not text.leaks]
+        dropped += len(shard) - len(kept)
+        if kept:
+            name = f"{number:05}.parquet"
+            save_documents([Document(text.text) for text in kept], folder / name)
+            sizes[name] = sum(text.tokens for text in kept)
+    (folder / "shards.json").write_text(json.dumps(sizes))
+    return [
+        f"Raw text: {sum(sizes.values()):,} tokens, once {dropped:,} documents that repeat dev or test text were dropped."
+    ]
+
+
+def _read(files: list[InputFile], options: ReadOptions) -> Corpus:
+    corpus = read_corpus([file.path for file in files], options)
+    if not any(document.entities for document in corpus.documents):
+        place = f"{files[0].path}{f' and {len(files) - 1} more' if files[1:] else ''}"
+        raise InputError(
+            f"{place}: no entities found. Annotate some or, if this is raw text, give it as `unannotated`."
+        )
+    return corpus
+
+
+def _save(corpus: Corpus, folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    save_documents(corpus.documents, folder / DOCUMENTS)
+    notes = [
+        [note._replace(file=Path(note.file).name) for note in kind]
+        for kind in (corpus.dropped, corpus.repairs)
+    ]
+    (folder / _NOTES).write_text(json.dumps(notes))
+
+
+def _load(split: Checkpoint) -> Corpus:
+    dropped, repairs = read_json(split, _NOTES)
+    return Corpus(
+        load_documents(split.path / DOCUMENTS),
+        [Dropped(*note) for note in dropped],
+        [Repair(*note) for note in repairs],
+    )
+
+
+def _subfolder(checkpoint: Checkpoint, name: str) -> Checkpoint:
+    parts = {file: checkpoint.parts[f"{name}/{file}"] for file in (DOCUMENTS, _NOTES)}
+    return replace(checkpoint, path=checkpoint.path / name, digest="".join(parts.values()), parts=parts)

@@ -1,0 +1,89 @@
+"""segment: tokens, sentences and parts of speech."""
+
+from pathlib import Path
+
+import numpy as np
+
+from nerloom.corpus.parquet import load_documents
+from nerloom.corpus_column import CorpusColumn
+from nerloom.features.catalogue import PARTS_OF_SPEECH
+from nerloom.features.table import TokenTable
+from nerloom.features.table_files import save_columns, save_tokens
+from nerloom.features.templates import Template
+from nerloom.parts import load_part, save_part, sources_for
+from nerloom.text import segment as segmenter
+from storage.checkpoints import Checkpoint
+from tasks.plan import Plan
+from tasks.run import Outputs, Run, Step
+from tasks.tables import DOCUMENTS, SPANS
+
+
+def segment(run: Run, done: Outputs) -> Outputs:
+    plan = Plan(run, done)
+    available = list(sources_for(plan.language))
+    guessers: Outputs = {}
+    for name in ("pos", "chunk"):
+        if (
+            plan.config.segment.corpus_columns
+            and name in plan.corpus["columns"]
+            and f"corpus_{name}" in plan.wanted
+        ):
+            guessers[f"segment/guess-{name}"] = run.step(
+                Step(
+                    f"segment/guess-{name}",
+                    learn_column,
+                    documents=done["ingest/train"].part(DOCUMENTS),
+                    language=plan.language,
+                    parts=list(guessers.values()),
+                    name=name,
+                    templates=tuple(plan.feature_sets.templates([f"guess_{name}"], available)),
+                )
+            )
+            available.append(f"corpus_{name}")
+    columns = [column for column in available if column in plan.wanted and column in PARTS_OF_SPEECH]
+    steps = [
+        Step(
+            f"segment/{split}",
+            segment_split,
+            documents=done[f"ingest/{split}"].part(DOCUMENTS),
+            language=plan.language,
+            parts=list(guessers.values()),
+            columns=columns,
+            labels=plan.labels if split == "train" else None,
+        )
+        for split in plan.splits
+    ]
+    return guessers | run.named_steps(steps)
+
+
+def learn_column(
+    folder: Path,
+    documents: Checkpoint,
+    language: str,
+    parts: list[Checkpoint],
+    name: str,
+    templates: tuple[Template, ...],
+) -> None:
+    save_part(CorpusColumn.learn(_table(documents, language, parts, training=True), name, templates), folder)
+
+
+def segment_split(
+    folder: Path,
+    documents: Checkpoint,
+    language: str,
+    parts: list[Checkpoint],
+    columns: list[str],
+    labels: tuple[str, ...] | None,
+) -> None:
+    """Only the training split has `labels`: the others are cut up as any text would be, blind to theirs."""
+    table = _table(documents, language, parts, training=labels is not None)
+    save_tokens(table.tokens, folder)
+    save_columns({column: table[column] for column in columns}, folder)
+    if labels is not None:
+        np.save(folder / SPANS, segmenter.token_spans(table.documents, table.tokens, labels))
+
+
+def _table(stored: Checkpoint, language: str, parts: list[Checkpoint], *, training: bool) -> TokenTable:
+    documents = load_documents(stored.path)
+    tokens = segmenter.segment(documents, language, honour_entities=training)
+    return TokenTable(tokens, sources_for(language, [load_part(part.path) for part in parts]), documents)

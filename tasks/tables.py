@@ -1,0 +1,43 @@
+"""References to a split's token table, which several stages each add columns to."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from nerloom.arrays import Ints
+from nerloom.features.table import Source, TokenTable
+from nerloom.features.table_files import StoredColumns, load_tokens
+from nerloom.parts import load_part, sources_for
+from nerloom.system import Labelled, SystemSpec
+from storage.checkpoints import Checkpoint
+
+DOCUMENTS, LISTS, SPANS = "documents.parquet", "lists.parquet", "spans.npy"
+
+
+@dataclass(frozen=True)
+class TableFiles:
+    language: str
+    tokens: Checkpoint
+    """Holds the tokens, any columns made with them and, where there are labels, their spans."""
+    columns: tuple[Checkpoint, ...] = ()
+    parts: tuple[Checkpoint, ...] = ()
+    """They make the columns that are not stored."""
+    bases: tuple[SystemSpec, ...] = ()
+    """Systems whose tags are among the stored columns."""
+
+    def with_parts(self, parts: Mapping[str, Checkpoint]) -> Self:
+        return replace(self, parts=tuple(parts.values()))
+
+    def open(self, *loaded: Source) -> TokenTable:
+        parts = [load_part(part.path) for part in self.parts]
+        stored = [StoredColumns(checkpoint.path) for checkpoint in (self.tokens, *self.columns)]
+        sources = [*loaded, *parts, *(base.mentions for base in self.bases), *stored]
+        return TokenTable(load_tokens(self.tokens.path), sources_for(self.language, sources))
+
+    def spans(self) -> Ints:
+        return np.load(self.tokens.path / SPANS)
+
+    def labelled(self, *loaded: Source) -> Labelled:
+        return Labelled(self.open(*loaded), self.spans())

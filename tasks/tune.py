@@ -1,0 +1,60 @@
+"""tune: choose settings by iterative deepening, for each system that has a grid."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from nerloom.learners import learner_class
+from nerloom.learners.deepening import deepen, expand_grid
+from nerloom.splits import Folds
+from nerloom.system import InstanceMaker, SystemSpec
+from tasks.plan import Plan
+from tasks.run import Outputs, Run, Step, report_progress
+from tasks.tables import TableFiles
+
+_TENTHS = 10
+
+
+def tune(run: Run, done: Outputs) -> Outputs:
+    plan = Plan(run, done)
+    steps = []
+    for name, system in plan.systems.items():
+        if system.tuned_as == name:
+            grid = plan.config.tune.grids[name]
+            spec = plan.untuned_spec(name).within(None if "window" in grid else system.window)
+            # A list of pairs, because the order of the grid breaks ties and so belongs in the key.
+            steps.append(
+                Step(
+                    f"tune/{name}",
+                    search,
+                    table=plan.table("train", spec),
+                    spec=spec,
+                    grid=list(grid.items()),
+                )
+            )
+    return run.named_steps(steps)
+
+
+def search(folder: Path, table: TableFiles, spec: SystemSpec, grid: list[tuple[str, list[Any]]]) -> list[str]:
+    gold, maker = table.labelled(), InstanceMaker(spec)
+    held = Folds(_TENTHS, spec.seed).of(gold.table.tokens) == 0
+    if held.all():
+        (folder / "best.json").write_text("{}")
+        return [f"There is too little data to tune {spec.name}."]
+    examples = maker.examples(replace(gold, sentences=~held))
+    held_out = maker.examples(replace(gold, sentences=held), learn=False)
+    candidates = expand_grid(dict(grid))
+    result = deepen(
+        learner_class(spec.learner),
+        examples,
+        held_out,
+        candidates,
+        spec.settings,
+        seed=spec.seed,
+        on_round=report_progress,
+    )
+    result.rounds.write_parquet(folder / "rounds.parquet")
+    (folder / "best.json").write_text(json.dumps(result.best))
+    choice = ", ".join(f"{name} {value}" for name, value in result.best.items())
+    return [f"Of {len(candidates):,} settings, {spec.name} does best with {choice}."]
