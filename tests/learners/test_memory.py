@@ -141,15 +141,23 @@ def test_small_memories_full_of_ties_vote_by_the_rules(rows, seed, sizes, settin
     assert prediction.confidence == pytest.approx(np.max(totals, axis=1) / np.sum(totals, axis=1))
 
 
-def test_columns_too_light_for_the_coarse_bound_still_count():
-    random = np.random.default_rng(0)
-    cells = random.integers(0, 2, (6000, 12))
-    train, queries = examples(cells, cells[:, 0] * I_PER), instances(cells[:40])
-    settings = Settings("mvdm", "gain_ratio", k=29, vote="majority")
+def assert_same_counts(train, queries, k):
+    settings = Settings("mvdm", "gain_ratio", k, "majority")
     distances, total = all_distances(train, queries, settings)
     found = MemoryLearner.fit(train, settings).neighbours(queries)
-    expected = [votes(row, total, train.tags, 29, "majority")[1].tolist() for row in distances]
+    expected = [verdict(row, total, train.tags, settings)[2].tolist() for row in distances]
     assert [neighbours.votes.tolist() for neighbours in found] == expected
+
+
+def test_columns_too_light_for_the_coarse_bound_still_count():
+    cells = np.random.default_rng(0).integers(0, 2, (6000, 12))
+    assert_same_counts(examples(cells, cells[:, 0] * I_PER), instances(cells[:40]), k=29)
+
+
+def test_equal_distances_whose_coarse_bounds_differ_count_once():
+    random = np.random.default_rng(0)
+    train = examples(random.integers(0, 300, (2000, 1)), random.integers(0, len(SCHEME), 2000))
+    assert_same_counts(train, instances(np.c_[:300]), k=5)
 
 
 @pytest.mark.parametrize(
