@@ -13,24 +13,25 @@ def model_card(
     """Labels are the user's text, so they stand in an indented block, where Markdown leaves them alone."""
     width = max(map(len, [*dev["labels"], "Overall"]))
     rows = [
-        f"    {label:{width}}  {100 * own['precision']:9.2f}  {100 * own['recall']:6.2f}  {100 * own['f1']:6.2f}"
+        f"    {label:{width}}" + "".join(f"{100 * own[name]:11.2f}" for name in ("precision", "recall", "f1"))
         for label, own in [*dev["labels"].items(), ("Overall", dev)]
     ]
     return "\n".join(
         [
             "# A nerloom model",
             "",
-            f"The system `{spec.name}` ({spec.learner} learner) for the language `{language}`, trained by nerloom "
-            f"{version('nerloom')} on {sentences:,} distinct annotated sentences. Its labels:",
+            f"The system `{spec.name}` ({spec.learner} learner) for the language `{language}`, trained by "
+            f"nerloom {version('nerloom')} on {sentences:,} distinct annotated sentences. Labels:",
             "",
             f"    {', '.join(spec.labels)}",
             "",
-            f"Its parts: {', '.join(f'`{part}`' for part in parts)}. They hold hashes of the training text's words, "
-            "from which a determined reader could recover some: share the model as you would the text.",
+            f"Its parts: {', '.join(f'`{part}`' for part in parts)}.",
+            "They hold hashes of the training text's words, from which a determined reader could recover "
+            "some: share the model as you would the text.",
             "",
             "## Scores on the dev set, which also chose the system",
             "",
-            f"    {'Label':{width}}  Precision  Recall      F1",
+            f"    {'Label':{width}}  Precision     Recall         F1",
             *rows,
             "",
             "## Use",

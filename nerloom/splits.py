@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
 from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
@@ -27,12 +28,10 @@ def hold_out(
         if len(documents) >= FEWEST_DOCUMENTS:
             sides[_draw(document.text) < share].append(document)
             continue
-        blocks = _blocks(document, language)
-        for is_dev, run in groupby(
-            blocks, lambda block, text=document.text: _draw(text[slice(*block)]) < share
-        ):  # type: ignore[misc]
-            bounds = list(run)
-            sides[is_dev].append(_excerpt(document, bounds[0][0], bounds[-1][1]))
+        blocks = [(_draw(document.text[a:b]) < share, a, b) for a, b in _blocks(document, language)]
+        for is_dev, group in groupby(blocks, itemgetter(0)):
+            run = list(group)
+            sides[is_dev].append(_excerpt(document, run[0][1], run[-1][2]))
     return sides
 
 

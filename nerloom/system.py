@@ -66,7 +66,7 @@ class SystemSpec:
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:
         templates = tuple(tuple((name, offset) for name, offset in each) for each in values["templates"])
-        return cls(**values | {"templates": templates, "labels": tuple(values["labels"])})
+        return replace(cls(**values), templates=templates, labels=tuple(values["labels"]))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The `nerloom` command. Each subcommand imports what it needs when it runs, so that --help is instant."""
 
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -15,7 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-_COMMANDS = {
+_COMMANDS: dict[str, list[Callable[..., None]]] = {
     "Train": [project.init, run.run, run.status],
     "Use a model": [tagging.tag, tagging.eval],
     "Annotated files": [data.check, data.convert, data.score],

@@ -66,13 +66,15 @@ def _summary(plan: Plan, scores: dict[str, Any]) -> dict[str, Any]:
     notes = []
     if dev_entities < FEWEST_DEV_ENTITIES:
         notes.append(
-            f"The dev set has {dev_entities} entities, too few to choose by, so the recipe's last system is published unchecked."
+            f"The dev set has {dev_entities} entities, too few to choose by, "
+            "so the recipe's last system is published unchecked."
         )
     if given := [
         name.removeprefix("segment/guess-") for name in plan.done if name.startswith("segment/guess-")
     ]:
         notes.append(
-            f"These scores use the files' own {' and '.join(given)} columns. On other text the model has to guess them."
+            f"These scores use the files' own {' and '.join(given)} columns. "
+            "On other text the model has to guess them."
         )
     return {
         "systems": systems,

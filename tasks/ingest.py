@@ -121,7 +121,8 @@ def shard_raw(
             sizes[name] = sum(text.tokens for text in kept)
     (folder / "shards.json").write_text(json.dumps(sizes))
     return [
-        f"Raw text: {sum(sizes.values()):,} tokens, once {dropped:,} documents that repeat dev or test text were dropped."
+        f"Raw text: {sum(sizes.values()):,} tokens, "
+        f"without {dropped:,} documents that repeat dev or test text."
     ]
 
 

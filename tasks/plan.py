@@ -50,7 +50,7 @@ class Plan:
 
     @cached_property
     def systems(self) -> dict[str, SystemPlan]:
-        """Without those that this data gives nothing to do: a copy of an earlier one, or one with no harvest."""
+        """Without any that this data makes a copy of an earlier one, or leaves nothing to harvest."""
         needed = {name for each in self.written.values() for name in (*each.builds_on, each.harvest_from)}
         can_harvest = self.raw_shards and self.config.harvest.max_words
         kept: dict[str, SystemPlan] = {}

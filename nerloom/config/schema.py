@@ -79,18 +79,18 @@ class Tune(Section):
 
 
 class Train(Section):
-    folds: int = Field(5, ge=2, le=50)
+    folds: int = Field(default=5, ge=2, le=50)
 
 
 class Harvest(Section):
-    max_words: int = Field(2_000_000, ge=0)
-    max_entropy: float = Field(0.05, ge=0)
-    min_distance: float = Field(0.1, ge=0)
-    min_confidence: float = Field(0.9, ge=0, le=1)
+    max_words: int = Field(default=2_000_000, ge=0)
+    max_entropy: float = Field(default=0.05, ge=0)
+    min_distance: float = Field(default=0.1, ge=0)
+    min_confidence: float = Field(default=0.9, ge=0, le=1)
 
 
 class Publish(Section):
-    tolerance: float = Field(0.5, ge=0)
+    tolerance: float = Field(default=0.5, ge=0)
 
 
 class Schedule(Section):
@@ -109,7 +109,7 @@ class SystemSettings(Section):
     learner: Literal["memory", "boosting", "crf"] | None = None
     settings: dict[str, Any] = {}
     features: Names = []
-    window: int | None = Field(None, ge=0)
+    window: int | None = Field(default=None, ge=0)
     builds_on: Names = []
     harvest_from: str | None = None
     publishable: bool = True
@@ -120,7 +120,7 @@ class Config(Section):
     recipe: str = "fast"
     data: Data
     storage: Path = Path(".nerloom")
-    seed: int = Field(0, ge=0, lt=2**31)
+    seed: int = Field(default=0, ge=0, lt=2**31)
     systems: dict[SystemName, SystemSettings | None] = {}
     ingest: Ingest = Ingest()
     segment: Segment = Segment()

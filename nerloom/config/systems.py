@@ -1,5 +1,6 @@
 """A config's systems, with what they inherit filled in and their settings checked."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -74,7 +75,7 @@ def describe(problem: Any) -> str:
 def _check_references(
     name: str, written: SystemSettings, earlier: dict[str, SystemPlan], sets: FeatureSets
 ) -> None:
-    references = {
+    references: dict[str, Sequence[str | None]] = {
         "like": [written.like],
         "builds_on": written.builds_on,
         "harvest_from": [written.harvest_from],
