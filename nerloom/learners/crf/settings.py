@@ -9,23 +9,23 @@ class CrfSettings:
     """Passes over the gold sentences; a small corpus gets more."""
     rate: float = 0.15
     """AdaGrad's learning rate for features and transitions."""
-    dense_rate: float = 2.0
+    dense_rate: float = 2.5
     """The same for dense vectors, taken at unit length."""
-    cost: float = 1.0
+    cost: float = 1.5
     """Added to the score of every wrong tag in training, to ask for a margin."""
     miss_cost: float = 1.0
     """Added on top to O within an entity. Names are rarer than O, so without it unknown ones are missed."""
-    dropout: float = 0.3
+    dropout: float = 0.2
     """The share of features hidden at each visit to a token."""
-    word_dropout: float = 0.2
+    word_dropout: float = 0.3
     """The share of visits to a sentence that see no column of the kind "word"."""
     document_dropout: float = 0.2
     """The same for the kind "document", which a lone sentence lacks."""
-    harvest_passes: int = 3
+    harvest_passes: int = 5
     """Passes over the harvested sentences."""
     harvest_weight: float = 0.5
     """The most that all harvested sentences together weigh, as a share of the gold."""
-    temperature: float = 1.0
+    temperature: float = 1.2
     """Divides all scores when tagging: it changes confidences, and no tag."""
 
     def __post_init__(self) -> None:

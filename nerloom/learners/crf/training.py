@@ -16,7 +16,7 @@ from nerloom.learners.crf.lattice import link_tables
 from nerloom.learners.crf.settings import CrfSettings
 
 _NEGLIGIBLE = 0.02
-_FIRST_SQUARE = 0.01
+_FIRST_SQUARE = 0.001
 """Where AdaGrad's sums start, so that a tiny first gradient does not make a full step."""
 _FEWEST_VISITS = 5000
 """A small corpus gets more epochs, until it has had this many updates."""
