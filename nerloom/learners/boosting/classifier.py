@@ -39,8 +39,9 @@ class BoostingClassifier(CategoricalClassifier):
         return scores[:, 1] if len(self.classes_) == 2 else scores
 
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
-        """A score estimates half its class's log odds against the rest; those chances are normalised."""
-        return softmax(log_expit(2 * self._scores(X)), axis=1)
+        """Each class's chance against all the others, normalised."""
+        log_odds = self._scores(X) * self.stumps_.sharpness
+        return softmax(log_expit(log_odds), axis=1)
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         best = self._scores(X).argmax(axis=1)

@@ -1,60 +1,120 @@
 """The boosted tagger of Yu, Carpuat and Wu (2006): stumps over a token's columns and the tags before it."""
 
 import json
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from nerloom.arrays import Floats, Ints, Offsets, group_of
+from nerloom.arrays import Bools, Floats, Ints, Offsets, group_of, select_groups
 from nerloom.corpus.schemes import TagScheme
+from nerloom.evaluation.scores import span_f1
 from nerloom.learners.base import Examples, Instances, Learner, Prediction
 from nerloom.learners.boosting.adaboost import Booster
 from nerloom.learners.boosting.decoding import beam_search
 from nerloom.learners.boosting.stumps import Stumps
 
+_LONGEST_HISTORY = 5
+_FEWEST_HELD_OUT_ENTITIES = 100
+
 
 @dataclass(frozen=True)
 class BoostingSettings:
-    rounds: int = 5000
+    rounds: int = 30_000
+    """The most stumps; with `choose_rounds` off, exactly that many."""
     choose_rounds: bool = True
+    """Choose by entity F1 on a tenth of the sentences, then train again on all of them."""
     history: int = 3
-    beam: int = 8
+    """How many previous tags are features."""
+    beam: int = 4
+    """1 is the paper's greedy decoding."""
+    smoothing: float = 0.5
+    """What is added to each W₊ and W₋, as a multiple of a weight's first value."""
+
+    def __post_init__(self) -> None:
+        for name in ("rounds", "beam", "smoothing"):
+            if not (value := getattr(self, name)) > 0:
+                raise ValueError(f"{name} must be above 0, not {value}.")
+        if not 0 <= self.history <= _LONGEST_HISTORY:
+            raise ValueError(f"history must be from 0 to {_LONGEST_HISTORY}, not {self.history}.")
 
 
+@dataclass(frozen=True, eq=False)
 class BoostingLearner(Learner):
+    """Real AdaBoost.MH. The history is gold in training and predicted in tagging; dense columns are ignored."""
+
     Settings = BoostingSettings
     scheme_name = "IOB2"
 
-    def __init__(self, stumps: Stumps, history: Floats, scheme: TagScheme, beam: int, rounds: int) -> None:
-        self.stumps, self.history, self.scheme, self.beam, self.rounds = stumps, history, scheme, beam, rounds
+    stumps: Stumps
+    history: Floats
+    """(tokens back, tags + 1, tags): what an earlier tag, or last the sentence's edge, adds to each tag."""
+    scheme: TagScheme
+    beam: int
+    rounds: int
+    """How many rounds it was trained for."""
 
     @classmethod
     def fit(cls, examples: Examples, settings: BoostingSettings, *, seed: int = 0) -> Self:
+        rounds = cls._choose_rounds(examples, settings, seed) if settings.choose_rounds else settings.rounds
+        return next(cls._grow(examples, settings, [rounds]))
+
+    @classmethod
+    def _choose_rounds(cls, examples: Examples, settings: BoostingSettings, seed: int) -> int:
+        # A small corpus is learnt by two rounds for each token in a name; later ones only cost time.
+        most = min(settings.rounds, max(2 * int(np.count_nonzero(examples.tags)), 100))
+        chosen = _hold_out(examples, seed)
+        held_out, scheme = _sentences(examples, chosen), examples.scheme
+        gold = scheme.decode(held_out.tags, held_out.instances.sentence_starts)
+        if len(gold) < _FEWEST_HELD_OUT_ENTITIES:
+            return most
+        candidates = [-(-most // share) for share in (16, 8, 4, 2, 1)]
+        learners = cls._grow(_sentences(examples, ~chosen), settings, candidates)
+        f1 = [span_f1(gold, learner.predict(held_out.instances).spans) for learner in learners]
+        return max(zip(f1, candidates, strict=True))[1]
+
+    @classmethod
+    def _grow(cls, examples: Examples, settings: BoostingSettings, stops: Iterable[int]) -> Iterator[Self]:
+        """The learner as it stands after each of a rising series of rounds."""
         instances, tag_count = examples.instances, len(examples.scheme)
-        before = _tags_before(examples.tags, instances.sentence_starts, settings.history, tag_count)
-        before += instances.feature_count + (tag_count + 1) * np.arange(settings.history, dtype=np.int32)
-        count = instances.feature_count + (tag_count + 1) * settings.history
+        given_count = instances.feature_count
+        history_features = given_count + np.arange(settings.history * (tag_count + 1), dtype=np.int32)
+        history_features = history_features.reshape(settings.history, tag_count + 1)
+        known = np.hstack(
+            [instances.features, _look_back(history_features, examples.tags, instances.sentence_starts)]
+        )
         booster = Booster(
-            np.hstack([instances.features, before]),
-            count,
+            known,
+            given_count + history_features.size,
             examples.tags,
-            np.ones((len(instances), tag_count)),
-            0.5,
+            _first_weights(examples),
+            settings.smoothing,
         )
-        booster.boost(settings.rounds)
-        stumps = booster.stumps()
-        history = stumps.vectors_of(np.arange(instances.feature_count, count, dtype=np.int32))
-        history = history.reshape(settings.history, tag_count + 1, tag_count)
-        return cls(
-            stumps.below(instances.feature_count), history, examples.scheme, settings.beam, booster.rounds
-        )
+        for rounds in stops:
+            booster.boost(rounds)
+            stumps = booster.stumps()
+            history = stumps.vectors_of(history_features)
+            yield cls(stumps.below(given_count), history, examples.scheme, settings.beam, booster.rounds)
 
     def predict(self, instances: Instances) -> Prediction:
         scores, starts = self.stumps.scores(instances.features), instances.sentence_starts
-        tags, confidence = beam_search(scores, self.history, self.scheme.allowed, starts, self.beam)
-        return Prediction.from_tags(tags, confidence, self.scheme, starts)
+        tags, chances = beam_search(
+            scores, self.history, self.stumps.sharpness, self.scheme.allowed, starts, self.beam
+        )
+        return Prediction.from_tags(tags, chances, self.scheme, starts)
+
+    def contributions(self, instances: Instances, tags: Ints) -> Floats:
+        """(tokens, parts, tags): the parts of each score that the decoder sees on its way along `tags`.
+
+        The parts are the columns of `instances`, then the tags 1, 2, ... tokens back, and last the bias.
+        """
+        columns = self.stumps.vectors_of(instances.features)
+        history = _look_back(self.history, tags, instances.sentence_starts)
+        bias = np.broadcast_to(self.stumps.bias, (len(tags), 1, len(self.scheme)))
+        return np.concatenate([columns, history, bias], axis=1)
 
     def save(self, folder: Path) -> None:
         (folder / "boosting.json").write_text(json.dumps({"beam": self.beam, "rounds": self.rounds}))
@@ -67,10 +127,35 @@ class BoostingLearner(Learner):
         return cls(Stumps.load(folder), np.load(folder / "history.npy"), scheme, **numbers)
 
 
-def _tags_before(tags: Ints, sentence_starts: Offsets, depth: int, edge: int) -> Ints:
-    """(tokens, depth): the tag 1, 2, ... tokens back, or `edge` where that is before the sentence."""
+def _look_back(table: NDArray[Any], tags: Ints, sentence_starts: Offsets) -> NDArray[Any]:
+    """For each token, `table[back, the tag back + 1 tokens before it]`, or `table[back, -1]` if there is none."""
     place = np.arange(len(tags)) - sentence_starts[group_of(sentence_starts)]
-    before = np.empty((len(tags), depth), np.int32)
-    for back in range(depth):
-        before[:, back] = np.where(place > back, np.roll(tags, back + 1), edge)
-    return before
+    found = np.empty((len(tags), len(table), *table.shape[2:]), table.dtype)
+    for back, entries in enumerate(table):
+        found[:, back] = entries[np.where(place > back, np.roll(tags, back + 1), -1)]
+    return found
+
+
+def _first_weights(examples: Examples) -> NDArray[np.float64]:
+    """Equal, except that the harvested rows together weigh no more than the gold ones."""
+    weights = np.ones((len(examples.tags), len(examples.scheme)))
+    gold = len(weights) - examples.harvested
+    if examples.harvested > gold:
+        weights[gold:] = gold / examples.harvested
+    return weights
+
+
+def _hold_out(examples: Examples, seed: int) -> Bools:
+    """A tenth of the gold sentences, in blocks, because neighbouring sentences share their names."""
+    starts = examples.instances.sentence_starts[:-1]
+    gold = len(examples.tags) - examples.harvested
+    blocks = np.random.default_rng(seed).choice(100, 10, replace=False)
+    return np.isin(100 * starts // max(gold, 1), blocks)
+
+
+def _sentences(examples: Examples, chosen: Bools) -> Examples:
+    rows, _ = select_groups(examples.instances.sentence_starts, chosen)
+    harvested = np.count_nonzero(rows[len(rows) - examples.harvested :])
+    return Examples(
+        examples.instances.sentences(chosen), examples.tags[rows], examples.scheme, int(harvested)
+    )

@@ -1,6 +1,6 @@
 """A fitted ensemble of stumps, folded into a bias and one vector a feature."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -21,6 +21,8 @@ class Stumps:
     features: Ints
     vectors: Floats
     """(features, labels)."""
+    sharpness: np.float64
+    """A score times this estimates the log odds of its label against all the others."""
 
     @cached_property
     def _vector_of(self) -> Ints:
@@ -42,7 +44,7 @@ class Stumps:
     def below(self, feature_count: int) -> Self:
         """The same bias, with only the features numbered below `feature_count`."""
         kept = self.features < feature_count
-        return type(self)(self.bias, self.features[kept], self.vectors[kept])
+        return replace(self, features=self.features[kept], vectors=self.vectors[kept])
 
     def save(self, folder: Path) -> None:
         for field in fields(self):
@@ -50,7 +52,7 @@ class Stumps:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls(*(np.load(folder / f"{field.name}.npy") for field in fields(cls)))
+        return cls(*(np.load(folder / f"{field.name}.npy")[()] for field in fields(cls)))
 
 
 @njit(nogil=True, cache=True)
