@@ -68,8 +68,8 @@ def test_learns_from_few_sentences_and_any_number_of_labels(sentences, labels):
     learner = CrfLearner.fit(corpus(sentences, labels), CrfSettings())
     fresh = corpus(50, labels, seed=1)
     prediction = learner.predict(fresh.instances)
-    assert np.mean(prediction.tags == fresh.tags) > 0.98
-    assert prediction.confidence.mean() > 0.8
+    assert np.mean(prediction.tags == fresh.tags) > 0.99
+    assert prediction.confidence.mean() > 0.9
 
 
 def test_learns_from_a_neighbours_vector(learner, tables):

@@ -105,7 +105,7 @@ def test_a_step_follows_the_gradient_of_the_log_partition_function(labels, lengt
     scheme, instances = random_sentence(random, labels, length)
     paths = legal_paths(scheme, length)
     gold = paths[random.integers(len(paths))]
-    settings = CrfSettings(rate=0.1, dense_rate=0.1, cost=0.7, miss_cost=0.4, dropout=0)
+    settings = CrfSettings(rate=0.1 * (3 / 32) ** 0.5, dense_rate=0.1, cost=0.7, miss_cost=0.4, dropout=0)
     trainer = Trainer(Examples(instances, gold, scheme), settings, seed=0, negligible=0)
     visits = next(trainer.epochs())
     trainer.run(visits)  # Away from zero, where many mistakes would not show.

@@ -7,20 +7,20 @@ from dataclasses import dataclass
 class CrfSettings:
     epochs: int = 10
     """Passes over the gold sentences; a small corpus gets more."""
-    rate: float = 0.15
-    """AdaGrad's learning rate for features and transitions."""
+    rate: float = 0.2
+    """AdaGrad's learning rate at 32 columns. Fewer have more to do each, so it goes as 1 / sqrt(columns)."""
     dense_rate: float = 2.5
-    """The same for dense vectors, taken at unit length."""
+    """The rate for dense vectors, taken at unit length."""
     cost: float = 1.5
     """Added to the score of every wrong tag in training, to ask for a margin."""
     miss_cost: float = 1.0
     """Added on top to O within an entity. Names are rarer than O, so without it unknown ones are missed."""
     dropout: float = 0.2
     """The share of features hidden at each visit to a token."""
-    word_dropout: float = 0.3
+    word_dropout: float = 0.2
     """The share of visits to a sentence that see no column of the kind "word"."""
     document_dropout: float = 0.2
-    """The same for the kind "document", which a lone sentence lacks."""
+    """The share that see none of the kind "document", which a lone sentence lacks."""
     harvest_passes: int = 5
     """Passes over the harvested sentences."""
     harvest_weight: float = 0.5

@@ -1,7 +1,7 @@
 """Fitting a CRF: which sentences each epoch sees, what is hidden from them, and the weights that result."""
 
 from collections.abc import Iterator
-from math import ceil
+from math import ceil, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from nerloom.learners.crf.lattice import link_tables
 from nerloom.learners.crf.settings import CrfSettings
 
 _NEGLIGIBLE = 0.02
+_USUAL_COLUMNS = 32
 _FIRST_SQUARE = 0.001
 """Where AdaGrad's sums start, so that a tiny first gradient does not make a full step."""
 _FEWEST_VISITS = 5000
@@ -43,9 +44,10 @@ class Trainer:
         self._examples, self._settings, self._random = examples, settings, np.random.default_rng(seed)
         self._loss = Loss(float(settings.cost), float(settings.miss_cost), float(negligible))
         width = padded(max(len(examples.scheme) - 1, 1))
-        self.sparse = _new_sparse(examples.instances.feature_count, width, settings.rate)
+        rate = settings.rate * sqrt(_USUAL_COLUMNS / max(len(examples.instances.columns), 1))
+        self.sparse = _new_sparse(examples.instances.feature_count, width, rate)
         self.dense = _new_projections(examples.instances, width, settings.dense_rate)
-        self.transitions = _new_transitions(examples.scheme, settings.rate)
+        self.transitions = _new_transitions(examples.scheme, rate)
 
     def epochs(self) -> Iterator[Visits]:
         """Each has all the gold and the next share of the harvest, which is no larger than the gold."""
@@ -94,7 +96,7 @@ class Trainer:
 
 def _new_sparse(feature_count: int, width: int, rate: float) -> Sparse:
     rows = feature_count + 1
-    return Sparse(aligned_zeros(rows, width), np.full(rows, _FIRST_SQUARE, np.float32), float(rate))
+    return Sparse(aligned_zeros(rows, width), np.full(rows, _FIRST_SQUARE, np.float32), rate)
 
 
 def _new_projections(instances: Instances, width: int, rate: float) -> Projections:
@@ -123,7 +125,7 @@ def _typical_length(block: Dense) -> float:
 def _new_transitions(scheme: TagScheme, rate: float) -> Transitions:
     links = link_tables(np.zeros(scheme.allowed.shape, np.float32), scheme)
     shape = links.shape[1:]
-    return Transitions(np.zeros(shape), np.full(shape, _FIRST_SQUARE), np.zeros(shape), links, float(rate))
+    return Transitions(np.zeros(shape), np.full(shape, _FIRST_SQUARE), np.zeros(shape), links, rate)
 
 
 def _transition_matrix(transitions: Transitions, scheme: TagScheme) -> Floats:
