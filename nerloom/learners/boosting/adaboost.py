@@ -39,7 +39,9 @@ class Booster:
         """Go on until there have been `rounds` rounds, or no stump does better than a constant."""
         while self.rounds < rounds:
             if (feature := self._search.best()) is None:
-                self._add_constant(self._output(self._search.totals))
+                constant = self._output(self._search.totals)
+                self._bias += constant
+                self._reweight_all(constant)
                 return
             self._add_stump(feature)
             self.rounds += 1
@@ -63,23 +65,20 @@ class Booster:
         rows, sums = search.rows_with(feature), search.sums_of(feature)
         present, absent = self._output(sums), self._output(search.totals - sums)
         self._vectors[feature] = self._vectors.get(feature, 0) + present - absent
-        if 2 * len(rows) <= self._row_count:
-            search.reweight(rows, np.exp(_Y * (absent - present)))
-            self._add_constant(absent)
-        else:
-            search.reweight(
-                np.delete(np.arange(self._row_count, dtype=np.int32), rows), np.exp(_Y * (present - absent))
-            )
-            self._add_constant(present)
-            self._bias += absent - present
+        self._bias += absent
+        smaller, larger = present, absent
+        if 2 * len(rows) > self._row_count:
+            rows = np.delete(np.arange(self._row_count, dtype=np.int32), rows)
+            smaller, larger = absent, present
+        search.reweight(rows, np.exp(_Y * (larger - smaller)))
+        self._reweight_all(larger)
         if (search.totals < _MOST_CANCELLATION * self._rebuilt_totals).any():
             search.rescale(self._factors)
             self._factors.fill(1)
             self._rebuilt_totals = search.totals.copy()
 
-    def _add_constant(self, output: Doubles) -> None:
-        """Give every row this output, and normalise the weights."""
-        self._bias += output
+    def _reweight_all(self, output: Doubles) -> None:
+        """Multiply every weight by exp(−y × output), and normalise."""
         self._factors *= np.exp(-_Y * output)
         z = (self._search.totals * self._factors).sum()
         self._factors /= z

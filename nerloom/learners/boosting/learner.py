@@ -44,7 +44,7 @@ class BoostingSettings:
 
 @dataclass(frozen=True, eq=False)
 class BoostingLearner(Learner):
-    """Real AdaBoost.MH. The history is gold in training and predicted in tagging; dense columns are ignored."""
+    """The history is gold in training and predicted in tagging. Dense columns are ignored."""
 
     Settings = BoostingSettings
     scheme_name = "IOB2"
@@ -79,25 +79,18 @@ class BoostingLearner(Learner):
     @classmethod
     def _grow(cls, examples: Examples, settings: BoostingSettings, stops: Iterable[int]) -> Iterator[Self]:
         """The learner as it stands after each of a rising series of rounds."""
-        instances, tag_count = examples.instances, len(examples.scheme)
-        given_count = instances.feature_count
-        history_features = given_count + np.arange(settings.history * (tag_count + 1), dtype=np.int32)
-        history_features = history_features.reshape(settings.history, tag_count + 1)
-        known = np.hstack(
-            [instances.features, _look_back(history_features, examples.tags, instances.sentence_starts)]
+        instances, tags, scheme = examples.instances, examples.tags, examples.scheme
+        given, added = instances.feature_count, settings.history * (len(scheme) + 1)
+        history_features = np.arange(given, given + added, dtype=np.int32).reshape(-1, len(scheme) + 1)
+        features = np.hstack(
+            [instances.features, _look_back(history_features, tags, instances.sentence_starts)]
         )
-        booster = Booster(
-            known,
-            given_count + history_features.size,
-            examples.tags,
-            _first_weights(examples),
-            settings.smoothing,
-        )
+        booster = Booster(features, given + added, tags, _first_weights(examples), settings.smoothing)
         for rounds in stops:
             booster.boost(rounds)
             stumps = booster.stumps()
             history = stumps.vectors_of(history_features)
-            yield cls(stumps.below(given_count), history, examples.scheme, settings.beam, booster.rounds)
+            yield cls(stumps.below(given), history, scheme, settings.beam, booster.rounds)
 
     def predict(self, instances: Instances) -> Prediction:
         scores, starts = self.stumps.scores(instances.features), instances.sentence_starts
@@ -128,7 +121,7 @@ class BoostingLearner(Learner):
 
 
 def _look_back(table: NDArray[Any], tags: Ints, sentence_starts: Offsets) -> NDArray[Any]:
-    """For each token, `table[back, the tag back + 1 tokens before it]`, or `table[back, -1]` if there is none."""
+    """For each token, `table[back, the tag back + 1 tokens before it]`; the sentence's edge is tag -1."""
     place = np.arange(len(tags)) - sentence_starts[group_of(sentence_starts)]
     found = np.empty((len(tags), len(table), *table.shape[2:]), table.dtype)
     for back, entries in enumerate(table):

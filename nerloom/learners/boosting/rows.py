@@ -57,13 +57,15 @@ def list_rows(cells: Ints, ends: Offsets, postings: Ints) -> None:
 @njit(nogil=True, cache=True)
 def rescale(rows: Rows, factors: Doubles, totals: Doubles, sums: Doubles) -> None:
     """Multiply every weight by `factors[sign, label]`, and add it to `totals` and its row's `sums`."""
-    cells, tracked, classes, weights = rows
-    for row in range(len(cells)):
+    _, _, classes, weights = rows
+    amounts = np.empty(weights.shape[1])
+    for row in range(len(weights)):
         for label in range(weights.shape[1]):
             sign = int(label != classes[row])
             weights[row, label] *= factors[sign, label]
             totals[sign, label] += weights[row, label]
-        _add_to_slots(sums, cells[row, : tracked[row]], classes[row], weights[row])
+            amounts[label] = weights[row, label]
+        _add_to_slots(sums, rows, row, 0, amounts)
 
 
 @njit(nogil=True, cache=True)
@@ -81,7 +83,8 @@ def add_masses(rows: Rows, prices: Doubles, mass: Doubles) -> None:
 @njit(nogil=True, cache=True)
 def adopt(rows: Rows, chosen: Ints, slot_of: Ints, sums: Doubles) -> None:
     """In the chosen rows, which may repeat, move features that now have a slot to it, with their weight."""
-    cells, tracked, classes, weights = rows
+    cells, tracked, _, weights = rows
+    amounts = np.empty(weights.shape[1])
     for number, row in enumerate(chosen):
         _fetch_row(rows, chosen[min(number + _AHEAD, len(chosen) - 1)])
         first = tracked[row]
@@ -91,7 +94,9 @@ def adopt(rows: Rows, chosen: Ints, slot_of: Ints, sums: Doubles) -> None:
                 cells[row, place] = cells[row, tracked[row]]
                 cells[row, tracked[row]] = slot
                 tracked[row] += 1
-        _add_to_slots(sums, cells[row, first : tracked[row]], classes[row], weights[row])
+        for label in range(len(amounts)):
+            amounts[label] = weights[row, label]
+        _add_to_slots(sums, rows, row, first, amounts)
 
 
 @njit(nogil=True, cache=True)
@@ -117,7 +122,7 @@ def reweight(
             change[label] = weights[row, label] - old
             totals[sign, label] += change[label]
             gained += change[label] * prices[sign, label]
-        _add_to_slots(sums, cells[row, : tracked[row]], classes[row], change)
+        _add_to_slots(sums, rows, row, 0, change)
         if gained > 0:
             for place in range(tracked[row], cells.shape[1]):
                 feature = _unsigned(cells[row, _unsigned(place)])
@@ -128,18 +133,19 @@ def reweight(
     return count
 
 
-@njit(nogil=True, cache=True)
-def _add_to_slots(sums: Doubles, slots: Ints, own_class: int, amounts: Doubles) -> None:
-    positive, amounts[own_class] = amounts[own_class], 0.0  # so that the loop below needs no branch
-    for place in range(len(slots)):
-        slot = _unsigned(slots[place])
-        sums[POSITIVE, slot, _unsigned(own_class)] += positive
+@njit(inline="always")
+def _add_to_slots(sums: Doubles, rows: Rows, row: int, first: int, amounts: Doubles) -> None:
+    """Add an amount for each label to the row's slots from `first` on. Overwrites `amounts`."""
+    own_class = _unsigned(rows.classes[row])
+    positive, amounts[own_class] = amounts[own_class], 0.0  # so that the loop needs no branch
+    for place in range(first, rows.tracked[row]):
+        slot = _unsigned(rows.cells[row, _unsigned(place)])
+        sums[POSITIVE, slot, own_class] += positive
         for label in range(len(amounts)):
             sums[NEGATIVE, slot, label] += amounts[label]
-    amounts[own_class] = positive
 
 
-@njit(nogil=True, cache=True)
+@njit(inline="always")
 def _fetch_row(rows: Rows, row: int) -> None:
     """A feature's rows lie far apart, and waiting for each would take half of the time."""
     columns, labels = rows.cells.shape[1], rows.weights.shape[1]
