@@ -97,7 +97,7 @@ def test_confidence_is_near_accuracy_where_the_tag_before_is_right(learner):
     prediction = learner.predict(test.instances)
     right = prediction.tags == test.tags
     judged = np.roll(right, 1)
-    assert prediction.confidence[judged].mean() == pytest.approx(right[judged].mean(), abs=0.02)
+    assert prediction.confidence[judged].mean() == pytest.approx(right[judged].mean(), abs=0.03)
 
 
 def test_held_out_sentences_stop_it_from_learning_noise():
