@@ -10,6 +10,7 @@ import typer
 from flows.job import Job, StageResult
 from nerloom.terminal import printable
 from storage.registry import Registry
+from tasks.report import REPORT
 
 _COLOURS = {"built": "green", "cached": "cyan", "would run": "yellow"}
 
@@ -41,8 +42,7 @@ def print_outcome(job: Job) -> None:
     typer.echo("\n" + "\n".join(_system_rows(summary)) + "\n")
     for note in summary["notes"]:
         typer.echo(printable(note))
-    if (page := job.outputs["evaluate/summary"].path / "report.html").exists():
-        typer.echo(f"Report: {shown(page)}")
+    typer.echo(f"Report: {shown(job.outputs['evaluate/report'].path / REPORT)}")
     storage, model = job.store.root, _model(job)
     if verdict and verdict.is_live:
         typer.echo(verdict.text)
@@ -60,6 +60,7 @@ def outcome(job: Job) -> dict[str, Any]:
     return {
         "model": str(model) if model else None,
         "live": str(registry.folder(live)) if (live := registry.live()) else None,
+        "report": str(job.outputs["evaluate/report"].path / REPORT) if summary else None,
         "selected": summary.get("selected"),
         "stages": [
             {"name": result.name, "status": result.status, "seconds": round(result.seconds, 3)}

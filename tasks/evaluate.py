@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from nerloom.corpus.parquet import load_documents
+from nerloom.corpus.passages import joined_entities
 from nerloom.evaluation.scores import score
 from nerloom.evaluation.selection import FEWEST_DEV_ENTITIES, select_system
 from nerloom.model_card import model_card
@@ -18,6 +19,7 @@ from nerloom.tagger import Tagger
 from nerloom.text.segment import segment
 from storage.checkpoints import Checkpoint
 from tasks.plan import Plan, read_json
+from tasks.report import PREDICTED, report_step
 from tasks.run import Outputs, Run, Step
 from tasks.tables import DOCUMENTS, TableFiles
 
@@ -53,7 +55,8 @@ def evaluate(run: Run, done: Outputs) -> Outputs:
         force=force,
         dev=made[f"evaluate/{selected}/dev"].part(_SCORES),
     )
-    return made | run.named_steps([model, Step("evaluate/summary", summarise, summary=json.dumps(summary))])
+    made |= run.named_steps([model, Step("evaluate/summary", summarise, summary=json.dumps(summary))])
+    return made | run.named_steps([report_step(plan, made)])
 
 
 def _summary(plan: Plan, scores: dict[str, Any]) -> dict[str, Any]:
@@ -90,6 +93,7 @@ def score_system(
     loaded, gold = [load_part(part.path) for part in parts], load_documents(documents.path)
     predicted = Tagger(table.language, loaded, force=force).tag_table(table.open(*loaded), gold)
     (folder / _SCORES).write_text(json.dumps(score(gold, predicted).to_json()))
+    (folder / PREDICTED).write_text(json.dumps(joined_entities(predicted)))
 
 
 def package(

@@ -62,12 +62,18 @@ def guess_fold(folder: Path, table: TableFiles, spec: SystemSpec, folds: Folds, 
     gold = table.labelled()
     held = folds.of(gold.table.tokens) == fold
     rows = np.flatnonzero(np.repeat(held, np.diff(gold.table.tokens.sentence_starts)))
-    tags = np.zeros(len(rows), np.int32)
+    tags, confidence = np.zeros(len(rows), np.int32), np.zeros(len(rows), np.float32)
     if held.any() and not held.all():
-        tags = System.fit(spec, replace(gold, sentences=~held)).best_tags(gold.table, held)
-    pl.DataFrame({"row": rows, "tag": tags}).write_parquet(folder / _GUESSES)
+        system = System.fit(spec, replace(gold, sentences=~held))
+        prediction = system.learner.predict(system.maker.instances(gold.table, held))
+        tags, confidence = prediction.tags, prediction.confidence
+    pl.DataFrame({"row": rows, "tag": tags, "confidence": confidence}).write_parquet(folder / _GUESSES)
 
 
 def gather(folder: Path, folds: list[Checkpoint], column: str) -> None:
-    guesses = pl.read_parquet([fold.path / _GUESSES for fold in folds], glob=False).sort("row")
-    save_columns({column: tag_keys(guesses["tag"].to_numpy())}, folder)
+    save_columns({column: tag_keys(read_guesses(folds)["tag"].to_numpy())}, folder)
+
+
+def read_guesses(folds: list[Checkpoint]) -> pl.DataFrame:
+    """Each training token's out-of-fold `tag` and `confidence`."""
+    return pl.read_parquet([fold.path / _GUESSES for fold in folds], glob=False).sort("row")

@@ -42,3 +42,9 @@ class Document:
     """The file that it was read from."""
     line: int = field(default=0, compare=False, repr=False)
     """The line of that file on which it starts."""
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows."""
+        from nerloom.corpus.display import html_paragraph
+
+        return html_paragraph(self)

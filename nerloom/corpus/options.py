@@ -14,7 +14,7 @@ READ_FORMATS = {
     "text": "text",
 }
 """Each value of the `format` setting, and the reader that it selects."""
-WRITE_FORMATS = ("jsonl", "conll", "doccano", "label-studio")
+WRITE_FORMATS = ("jsonl", "conll", "doccano", "label-studio", "html")
 
 MAX_RECORD_CHARACTERS = 20_000_000
 MAX_JSON_DEPTH = 100

@@ -7,6 +7,7 @@ from itertools import chain, pairwise
 from json.encoder import encode_basestring as _string
 from typing import TextIO
 
+from nerloom.corpus.display import html_page
 from nerloom.corpus.document import Document, Entity
 from nerloom.errors import InputError, suggestion
 
@@ -110,4 +111,5 @@ FORMATS: dict[str, Callable[[Iterable[Document]], Iterator[str]]] = {
     "conll": _conll,
     "doccano": _doccano,
     "label-studio": _label_studio,
+    "html": html_page,
 }

@@ -1,0 +1,72 @@
+"""Scores taken apart: whether a gain is more than chance, which names are hard, what confidence buys."""
+
+from collections.abc import Callable, Sequence, Set
+from typing import NamedTuple
+
+import numpy as np
+
+from nerloom.arrays import Offsets
+from nerloom.corpus.document import Entity
+from nerloom.evaluation.scores import Scores
+from nerloom.splits import FEWEST_DOCUMENTS
+from nerloom.text.tokens import Tokens
+
+RESAMPLES = 1000
+
+
+class Gain(NamedTuple):
+    """A difference in F1, and its 95% interval."""
+
+    f1: float
+    low: float
+    high: float
+
+
+def unit_starts(tokens: Tokens) -> Offsets:
+    """Where the units to resample start: documents, whose errors come together, or if few, sentences."""
+    if len(tokens.text_starts) > FEWEST_DOCUMENTS:
+        return tokens.text_starts[:-1]
+    return np.append(0, tokens.starts[tokens.sentence_starts[1:-1]])
+
+
+def paired_bootstrap(
+    gold: Sequence[Entity], system: Sequence[Entity], baseline: Sequence[Entity], units: Offsets
+) -> Gain:
+    """Both systems are scored on the same resamples of the units."""
+
+    def by_unit(entities: Sequence[Entity]) -> Offsets:
+        starts = [entity.start for entity in entities]
+        return np.bincount(units.searchsorted(starts, "right") - 1, minlength=len(units))
+
+    sides = (gold, system, _correct(gold, system), baseline, _correct(gold, baseline))
+    counts = np.array([by_unit(entities) for entities in sides])
+
+    def gain(weights: Offsets) -> float:
+        wanted, *others = (counts @ weights).tolist()
+        return Scores(wanted, *others[:2]).f1 - Scores(wanted, *others[2:]).f1
+
+    random, size = np.random.default_rng(0), len(units)
+    gains = [gain(np.bincount(random.integers(size, size=size), minlength=size)) for _ in range(RESAMPLES)]
+    return Gain(gain(np.ones(size, np.int64)), *np.quantile(gains, [0.025, 0.975]).tolist())
+
+
+def scores_by_familiarity(
+    gold: Sequence[Entity], predicted: Sequence[Entity], trained_names: Set[str]
+) -> tuple[Scores, Scores]:
+    """For names that are entities in the training data, whatever their case and label, and for the rest."""
+    known, correct = {name.casefold() for name in trained_names}, _correct(gold, predicted)
+    sides = gold, predicted, correct
+    seen = [sum(entity.text.casefold() in known for entity in side) for side in sides]
+    unseen = [len(side) - count for side, count in zip(sides, seen, strict=True)]
+    return Scores(*seen), Scores(*unseen)
+
+
+def scores_by_threshold(gold: Sequence[Entity], predicted: Sequence[Entity]) -> Callable[[float], Scores]:
+    """The scores that `--threshold` would give."""
+    sides = [np.array([each.confidence for each in side]) for side in (predicted, _correct(gold, predicted))]
+    return lambda threshold: Scores(len(gold), *(int((side >= threshold).sum()) for side in sides))
+
+
+def _correct(gold: Sequence[Entity], predicted: Sequence[Entity]) -> list[Entity]:
+    wanted = {entity[:3] for entity in gold}
+    return [entity for entity in predicted if entity[:3] in wanted]

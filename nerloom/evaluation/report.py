@@ -1,0 +1,165 @@
+"""The report of a run: one HTML page that needs no other file and no network."""
+
+from base64 import b64encode
+from collections import Counter
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from nerloom.corpus.checks import DataReport
+from nerloom.corpus.display import new_palette
+from nerloom.corpus.document import Entity
+from nerloom.corpus.passages import Passage, Passages, joined_entities
+from nerloom.evaluation import analysis
+from nerloom.evaluation.disagreements import KINDS, Confusion, Disagreement, disagreements
+from nerloom.evaluation.scores import Scores
+from nerloom.terminal import printable
+
+_FOLDER = Path(__file__).parent
+# All are named here, since a checkpoint's key covers the files that its modules name.
+_PAGE, _PARTS, _STYLE, _SCRIPT = "report.html", "report_parts.html", "report.css", "report.js"
+
+# These bound the size of the page, whatever the corpus.
+_ERRORS_A_KIND = 400
+_MISTAKES = 100
+_CONFUSED_LABELS = 20
+_NOTES_A_KIND = 20
+_LONGEST_TEXT = 300
+
+_THRESHOLDS = (0, 0.5, 0.7, 0.9, 0.99)
+
+
+@dataclass(frozen=True)
+class Split:
+    """A scored split, and each system's entities in it."""
+
+    passages: Passages
+    predicted: Mapping[str, list[Entity]]
+
+
+class Harvest(NamedTuple):
+    student: str
+    kept: int
+    tokens: int
+    samples: list[tuple[Passage, str]]
+    """Harvested names, with the teacher's label."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    """All that a run has to show."""
+
+    summary: dict[str, Any]
+    language: str
+    baselines: Mapping[str, str]
+    """The system that each later one is compared with."""
+    splits: Mapping[str, Split]
+    training: Passages
+    mistakes: Sequence[tuple[Disagreement, float]] | None
+    """None where the recipe makes no out-of-fold predictions."""
+    checks: DataReport
+    coverage: Sequence[dict[str, Any]]
+    tuning: Mapping[str, Sequence[dict[str, Any]]]
+    """Each tuned system's trials."""
+    harvests: Sequence[Harvest]
+    seconds: Mapping[str, float]
+
+
+def render_report(findings: Findings) -> str:
+    environment = Environment(
+        loader=FileSystemLoader(_FOLDER),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_as_text,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        optimized=False,
+    )
+    environment.filters |= {"percent": lambda share: f"{100 * share:.1f}", "thousands": "{:,}".format}
+    style, script = ((_FOLDER / name).read_text(encoding="utf-8") for name in (_STYLE, _SCRIPT))
+    names = {entity.text for document in findings.training.documents for entity in document.entities}
+    systems = _systems(findings)
+    return environment.get_template(_PAGE).render(
+        vars(findings),
+        parts=_PARTS,
+        style=Markup(style),
+        script=Markup(script),
+        script_digest=b64encode(sha256(script.encode()).digest()).decode(),
+        palette=new_palette(),
+        systems=systems,
+        reach=max((abs(at) for row in systems for gain in row["gains"].values() for at in gain), default=0)
+        or 1,
+        suspects=[
+            (*each, _passage(findings.training, each[0])) for each in (findings.mistakes or ())[:_MISTAKES]
+        ],
+        notes=_notes(findings.checks),
+        **_dev_details(findings.splits["dev"], findings.summary["selected"], names),
+    )
+
+
+def _as_text(value: object) -> object:
+    """Applied to all that the page prints, so that no text is overlong or holds a control character."""
+    if type(value) is not str:
+        return value
+    return printable(value[:_LONGEST_TEXT].replace("\n", " ")) + "…" * (len(value) > _LONGEST_TEXT)
+
+
+def _passage(passages: Passages, disagreement: Disagreement) -> Passage:
+    return passages.around(disagreement.start, disagreement.end)
+
+
+def _systems(findings: Findings) -> list[dict[str, Any]]:
+    """The summary's rows, each with its baseline and its gain over that on every split."""
+    rows = {
+        row["name"]: row | {"baseline": findings.baselines.get(row["name"]), "gains": {}}
+        for row in findings.summary["systems"]
+    }
+    for name, split in findings.splits.items():
+        gold, units = joined_entities(split.passages.documents), analysis.unit_starts(split.passages.tokens)
+        for system, baseline in findings.baselines.items() if gold else ():
+            pair = split.predicted[system], split.predicted[baseline]
+            rows[system]["gains"][name] = analysis.paired_bootstrap(gold, *pair, units)
+    return list(rows.values())
+
+
+def _dev_details(dev: Split, system: str, trained_names: Set[str]) -> dict[str, Any]:
+    gold, predicted = joined_entities(dev.passages.documents), dev.predicted[system]
+    errors, scores_at = disagreements(gold, predicted), analysis.scores_by_threshold(gold, predicted)
+    by_kind = {kind: [error for error in errors if error.kind == kind] for kind in KINDS}
+    shown = [error for some in by_kind.values() for error in some[:: len(some) // _ERRORS_A_KIND + 1]]
+    labels = Counter(entity.label for entity in (*gold, *predicted))
+    return {
+        "familiarity": analysis.scores_by_familiarity(gold, predicted, trained_names),
+        "confusion": Confusion.of(gold, predicted),
+        "labels": sorted(labels),
+        "confused_labels": sorted(label for label, _ in labels.most_common(_CONFUSED_LABELS)),
+        "thresholds": {threshold: scores_at(threshold) for threshold in _THRESHOLDS},
+        "curve": _curve([scores_at(step / 100) for step in range(100)]),
+        "error_counts": {kind: len(some) for kind, some in by_kind.items()},
+        "errors": [(each, _passage(dev.passages, each)) for each in sorted(shown, key=lambda at: at.start)],
+    }
+
+
+def _curve(points: list[Scores]) -> dict[str, Any]:
+    """The points that have a precision, and the round numbers at which the axes start."""
+    points = [point for point in points if point.predicted]
+    lowest = {
+        name: min((getattr(each, name) for each in points), default=0) for name in ("recall", "precision")
+    }
+    return {"points": points} | {name: min(int(low * 10), 9) / 10 for name, low in lowest.items()}
+
+
+def _notes(checks: DataReport) -> list[tuple[str, int, list[str]]]:
+    """For each kind of thing that the checks found: its name, how many there are, and the first few."""
+    groups: dict[str, list[Any]] = {}
+    for finding in checks.findings:
+        groups.setdefault(finding.kind.replace("-", " "), []).append(finding)
+    for split in checks.splits.values():
+        for name, notes in (("entities and records dropped", split.dropped), ("repairs", split.repairs)):
+            groups.setdefault(name, []).extend(notes)
+    return [(name, len(some), list(map(str, some[:_NOTES_A_KIND]))) for name, some in groups.items() if some]
