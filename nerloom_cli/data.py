@@ -1,5 +1,6 @@
 """The commands that work on annotated files, and the options and output that other commands share."""
 
+import gzip
 import io
 import json
 import os
@@ -62,10 +63,9 @@ def check(
 
     options = read_options(format, encoding, labels, token_column, tag_column)
     report = check_corpus({str(file): _read([file], options) for file in files})
-    if as_json:
-        print(json.dumps(report.to_json()))
-    else:
-        print(*report.details(), *map(printable, report.summary()), sep="\n")
+    lines = [json.dumps(report.to_json())] if as_json else report.details() + report.summary()
+    with open_output(None) as stream:
+        stream.writelines(printable(line) + "\n" for line in lines)
 
 
 def convert(
@@ -97,12 +97,17 @@ def score(
     labels: Labels = None,
     token_column: TokenColumn = None,
     tag_column: TagColumn = None,
+    predicted_encoding: Annotated[
+        str | None, _reading("--predicted-encoding", "NAME", "By default UTF-8 for JSON, else --encoding.")
+    ] = None,
 ) -> None:
-    """Score predicted entities against gold ones. The reading options describe GOLD."""
+    """Score predicted entities against gold ones. --format and the column options describe GOLD."""
+    from nerloom.corpus.files import suffix_of
     from nerloom.evaluation import scores
 
     wanted = _read([gold], read_options(format, encoding, labels, token_column, tag_column))
-    found = _read([predicted], read_options(labels=labels, predicted=True))
+    usual = None if suffix_of(predicted) in (".json", ".jsonl") else encoding
+    found = _read([predicted], read_options(None, predicted_encoding or usual, labels, predicted=True))
     print_notes(wanted)
     print_notes(found)
     print_scores(scores.score(wanted.documents, scores.without_dropped(found.documents, wanted)), as_json)
@@ -150,7 +155,8 @@ def print_scores(scores: "Scores", as_json: bool) -> None:
     for label, own in scores.labels.items():
         table.add_row(Text(printable(label)), *_figures(own))
     table.add_row("Overall", *_figures(scores), style="bold")
-    Console().print(table)
+    with open_output(None) as stream:
+        Console(file=stream).print(table)
 
 
 def _figures(scores: "Scores") -> Sequence[str]:
@@ -190,9 +196,10 @@ def _replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def _open_text(path: Path, zipped: bool) -> TextIO:
-    import gzip
-
-    if zipped:
-        return gzip.open(path, "wt", encoding="utf-8", newline="\n")
-    return path.open("w", encoding="utf-8", newline="\n")
+@contextmanager
+def _open_text(path: Path, zipped: bool) -> Iterator[TextIO]:
+    with path.open("wb") as file:
+        # Without a name or a time in the header, the same text gives the same bytes.
+        binary = gzip.GzipFile("", "wb", fileobj=file, mtime=0) if zipped else file
+        with io.TextIOWrapper(binary, encoding="utf-8", newline="\n") as stream:
+            yield stream

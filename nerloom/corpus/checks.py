@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, NamedTuple, Self
+from unicodedata import normalize
 
 from nerloom.corpus.document import Document, Entity
+from nerloom.corpus.layout import heading
 from nerloom.corpus.source import Corpus, Dropped, Repair, line_at, quoted
 from nerloom.corpus.spans import UNSPACED, cuts_word
 from nerloom.terminal import printable
@@ -17,7 +19,7 @@ _TELLING_CHARACTERS = 40
 _TELLING_HAN_CHARACTERS = 15
 _KINDS = {
     "rare-label": f"labels with fewer than {RARE_BELOW} training entities",
-    "label-case": "labels that differ from another only in case",
+    "label-case": "labels that differ from another only in case or punctuation",
     "mixed-labels": "strings labelled in different ways",
     "cut-word": "spans that cut a word",
     "predicted": "documents whose entities have a model's confidence",
@@ -137,8 +139,8 @@ def check_corpus(splits: dict[str, Corpus]) -> DataReport:
 def _odd_labels(firsts: dict[str, _Mention], trained: dict[str, int]) -> Iterator[Finding]:
     usual: dict[str, str] = {}
     for label in sorted(firsts, key=lambda label: (-trained.get(label, 0), label)):
-        if (other := usual.setdefault(label.casefold(), label)) != label:
-            message = f"the label {quoted(label)} differs from {quoted(other)} only in case"
+        if (other := usual.setdefault(heading(normalize("NFKC", label)), label)) != label:
+            message = f"the label {quoted(label)} differs from {quoted(other)} only in case or punctuation"
             yield firsts[label].finding("label-case", message)
         if (count := trained.get(label, 0)) < RARE_BELOW:
             message = f"the label {quoted(label)} is rare: the training data has {count}"

@@ -23,6 +23,7 @@ _HEADINGS = {
 }
 HEADINGS = {role: names.split() for role, names in _HEADINGS.items()}
 _PHRASES = frozenset(("NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "NC", "VC", "PC"))
+_NUMBER = re.compile(r"([0-9][-+.,0-9E]*)?")
 _PART_OF_SPEECH = re.compile(r"NN.*|NE|NC|N|NOUN|PROPN|VERB|VB.?|VV.*|DT|DET|ART|IN|ADP|APPR|SP|n|v|nr|ns")
 
 
@@ -90,7 +91,7 @@ def layout_from_values(source: Source, rows: Sequence[Row]) -> Layout:
         )
     if token is None:
         free = [number for number in others if number != tag]
-        token = next((number for number in free if _is_worded(others[number])), min(free, default=0))
+        token = next((number for number in free if _is_worded(others[number])), max(free, default=0))
     others = {number: values for number, values in others.items() if number not in (token, tag)}
     kinds = {"pos": _is_parts_of_speech, "chunk": _is_chunks}
     fitting = {name: [number for number in others if fits(others[number])] for name, fits in kinds.items()}
@@ -146,4 +147,4 @@ def _is_parts_of_speech(values: Counter[str]) -> bool:
 
 def _is_worded(values: Counter[str]) -> bool:
     """Not running numbers, a sparse column of ids, or another layer of tags."""
-    return _share(values, [""]) < 0.5 and not all(is_integer(value) or is_tag(value) for value in values)
+    return _share(values, [value for value in values if _NUMBER.fullmatch(value) or is_tag(value)]) < 0.8

@@ -10,6 +10,7 @@ from nerloom.corpus.layout import find_heading, heading
 from nerloom.corpus.options import MAX_LABELS, ReadOptions
 from nerloom.corpus.sheets import EXCEL_SUFFIXES, HEADER_ROWS, Sheet, read_sheets
 from nerloom.corpus.source import Source, quoted
+from nerloom.corpus.tags import plain_label
 from nerloom.errors import InputError
 
 _NAME_HEADINGS = ("name", "names", "fullname", "entityname", "entity", "term", "phrase", "text", "名称")
@@ -31,7 +32,7 @@ def read_name_lists(paths: Iterable[Path], encoding: str = "utf-8") -> list[Name
     lists, seen = [], Counter[str]()
     for path in paths:
         stem = stem_of(path)
-        file_label = stem.partition(".")[0]
+        file_label = plain_label(stem.partition(".")[0])
         found = _names(Source(path, ReadOptions(encoding=encoding)), file_label)
         if not any(found.values()):
             raise InputError(f"{path}: the list has no names. Add a name a line, or remove the file.")
@@ -51,11 +52,16 @@ def _names(source: Source, file_label: str) -> dict[str, list[str]]:
         return {file_label: [name for name in map(str.strip, source.lines()) if name and name[:2] != "# "]}
     found = defaultdict(list)
     sheets = read_sheets(source, _is_header)
+    headed = {
+        title for title, sheet in sheets.items() if any(_is_header(cells) for _, cells in sheet[:HEADER_ROWS])
+    }
     for title, sheet in sheets.items():
+        if headed and title not in headed and not title.isupper():
+            continue  # Notes, beside the sheets that have a header.
         source.enter_sheet(title if len(sheets) > 1 else None)
         own_label = title if title.isupper() and not file_label.isupper() else file_label
         for label, name in _labelled(source, [row for row in sheet if row[1]], own_label):
-            found[label].append(" ".join(name.split()))
+            found[plain_label(label)].append(" ".join(name.split()))
     return found
 
 

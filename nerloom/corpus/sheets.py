@@ -17,6 +17,7 @@ EXCEL_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 HEADER_ROWS = 20
 """How far down a header may stand, below titles and notes."""
 _SEPARATORS = ("\t", ";", ",", "|")
+_COMMA_IN_TEXT = re.compile(r", (?![A-Z_-]+$|[BI]-)")
 _NO_SEPARATOR = "\0"
 _DECLARED = re.compile(r'"?sep=([\t;,|:])"?[\r\n]', re.IGNORECASE)
 
@@ -41,8 +42,8 @@ def header_separator(head: str, is_header: Callable[[list[str]], object]) -> str
 
 
 def _steadiest_separator(head: str) -> str:
-    """The one that parts most rows. A comma before a space, as in "Acme, Inc.", belongs to the text."""
-    lines = [line.replace(", ", " ") for line in split_lines(head[:20_000]) if line.strip()][:200]
+    """The one that parts most rows. The comma of "Acme, Inc." is text, but not that of "Acme, ORG"."""
+    lines = [_COMMA_IN_TEXT.sub(" ", line) for line in split_lines(head[:20_000]) if line.strip()][:200]
     for separator in _SEPARATORS:
         if 2 * sum(len(next(csv.reader([line], delimiter=separator))) > 1 for line in lines) > len(lines):
             return separator
@@ -84,7 +85,10 @@ def _workbook(source: Source) -> dict[str, Sheet]:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(b"".join(byte_blocks(source.path))))
         names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in names
+        }
     except CalamineError as error:
         remedy = "Save it again as .xlsx, without a password."
         raise InputError(f"{source.file}: not a workbook that can be read ({error}). {remedy}") from error

@@ -1,6 +1,7 @@
 """Tags as files spell them, in any scheme."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import TypeVar
 
@@ -28,6 +29,11 @@ def is_integer(value: str) -> bool:
     return _INTEGER.fullmatch(value) is not None
 
 
+def plain_label(label: str) -> str:
+    """The label with its accents composed, so that two that look the same are the same."""
+    return unicodedata.normalize("NFC", label.strip())
+
+
 def factorise(values: Sequence[Value]) -> tuple[list[Value], Ints]:
     """The distinct values in order of appearance, and each value's number, so that work is done once."""
     numbers = {value: number for number, value in enumerate(dict.fromkeys(values))}
@@ -48,7 +54,13 @@ def tagged_spans(
     labels = sorted({label for _, label in parsed if label})
     number_of = {label: number for number, label in enumerate(labels)}
     table = np.array([(prefix, number_of.get(label, -1)) for prefix, label in parsed], np.int32)
-    return find_spans(table[numbers, 0], table[numbers, 1], sentence_starts), labels
+    spans = find_spans(table[numbers, 0], table[numbers, 1], sentence_starts)
+    unopened = spans[np.isin(table[numbers[spans[:, 0]], 0], (INSIDE, END)), 0]
+    # In IO and IOB1 that is how most entities start; elsewhere it hints at a slip or a stray blank line.
+    if 2 * len(unopened) < len(spans):
+        for line in lines[unopened].tolist():
+            source.repair(line, "a tag that continues no entity was read as starting one")
+    return spans, labels
 
 
 class _BadTag(Exception):
@@ -74,12 +86,12 @@ def _parse_one(number: int, tag: str, prefixed: bool) -> tuple[int, str]:
     if not tag:
         raise _BadTag(number, "a token has no tag. Add one (O if it is not a name).")
     if not prefixed and not is_integer(tag):
-        return INSIDE, tag
+        return INSIDE, plain_label(tag)
     if not (match := PREFIXED.fullmatch(tag)):
         raise _BadTag(number, f"{quoted(tag)} is not a tag like the others. Write the letter O, or B-LABEL.")
     if not match[2].strip():
         raise _BadTag(number, f"the tag {quoted(tag)} has no label. Complete it, as in {tag}PER.")
-    return _PREFIXES[match[1].upper()], match[2].strip()
+    return _PREFIXES[match[1].upper()], plain_label(match[2])
 
 
 def _look_up(number: int, tag: int, names: Sequence[str], column: str) -> str:

@@ -11,7 +11,25 @@ from nerloom.corpus.writing import FORMATS, write_documents
 from nerloom.errors import InputError
 from nerloom.evaluation.scores import score
 
-WORDS = ["Pia", "O", "NA", "#", "#tag", '"', ".", "B-PER", "青梧", "🎉", "Grünmoos", "12", "\\n", "{", "a,b", "word", "label"]
+WORDS = [
+    "Pia",
+    "O",
+    "NA",
+    "#",
+    "#tag",
+    '"',
+    ".",
+    "B-PER",
+    "青梧",
+    "🎉",
+    "Grünmoos",
+    "12",
+    "\\n",
+    "{",
+    "a,b",
+    "word",
+    "label",
+]
 LABELS = [None, None, "PER", "creative-work", "Job Title", "人名", "O"]
 GAPS = [" ", " ", "\n", "\r\n", "\t", "\u2028", "\xa0"]
 
@@ -20,7 +38,9 @@ GAPS = [" ", " ", "\n", "\r\n", "\t", "\u2028", "\xa0"]
 def documents(draw):
     text, entities = "", []
     for label in draw(st.lists(st.sampled_from(LABELS), max_size=6)):
-        words = draw(st.sampled_from(GAPS)).join(draw(st.lists(st.sampled_from(WORDS), min_size=1, max_size=3)))
+        words = draw(st.sampled_from(GAPS)).join(
+            draw(st.lists(st.sampled_from(WORDS), min_size=1, max_size=3))
+        )
         if label:
             entities.append(Entity(len(text), len(text) + len(words), label, words))
         text += words + draw(st.sampled_from(GAPS))
@@ -47,7 +67,9 @@ def test_writing_then_reading_keeps_every_span(read, format, given):
 
 
 def test_jsonl_has_confidence_only_for_predictions_and_no_raw_controls():
-    document = Document("Pia\x1b\x9b\u2028青", "a", [Entity(0, 3, "PER", "Pia", 0.5), Entity(6, 7, "LOC", "青")])
+    document = Document(
+        "Pia\x1b\x9b\u2028青", "a", [Entity(0, 3, "PER", "Pia", 0.5), Entity(6, 7, "LOC", "青")]
+    )
     line = written([document], "jsonl")
     assert line[:-1].isprintable() and "青" in line
     assert json.loads(line) == {
@@ -65,7 +87,13 @@ def test_conll_cuts_a_word_at_an_entitys_edge():
     assert written([document], "conll") == "Malte\tB-PER\ns\tO\nBruder\tO\n\n"
 
 
-@pytest.mark.parametrize("text", ["New Carrow\tB-LOC\n\nPia\tB-PER\n\n", "-DOCSTART-\tO\n\nPia\tB-PER\n\nWent\tO\n\n-DOCSTART-\tO\n\nNo\tO\n\n"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "New Carrow\tB-LOC\n\nPia\tB-PER\n\n",
+        "-DOCSTART-\tO\n\nPia\tB-PER\n\nWent\tO\n\n-DOCSTART-\tO\n\nNo\tO\n\n",
+    ],
+)
 def test_conll_keeps_given_tokens_and_documents(read, text):
     assert written(read("a.conll", text).documents, "conll") == text
 

@@ -17,8 +17,10 @@ DOCUMENT_MARK = "-DOCSTART-"
 NEW_DOCUMENT = re.compile(r"#\s*newdoc\b(?:\s+id\s*=\s*(.*\S))?")
 _MARK = re.compile(rf"\s*(\S+\s+)?{DOCUMENT_MARK}(\s|$)", re.IGNORECASE)
 _GAP = re.compile(r"[ \t]+")
+_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 _LABEL_STUDIO_GAP = " -X- _ "
 _TOKEN, _BLANK, _DOCUMENT, _COMMENT, _HASHTAG, _RAGGED = range(6)
+_OPENINGS = ("B-", "I-", "S-", "U-", "B_", "I_")
 _SAMPLE_ROWS = 5_000
 _BATCH_LINES = 100_000
 
@@ -93,13 +95,14 @@ def looks_like_columns(lines: Sequence[str]) -> bool:
     rows = commonest_width([split(line) for line in body])
     if len(rows) < max(2, 0.8 * len(body)) or len(rows[0]) < 2:
         return False
-    for values in map(Counter, zip(*rows, strict=True)):
-        begins = any(value[:2] in ("B-", "I-", "B_", "I_") for value in values)
-        if is_tags(values) and values["O"] and (begins or len(rows[0]) == 2 or split is _split_at_tabs):
-            return True
-        if len(rows[0]) == 2 and values["O"] >= max(3, len(rows) / 3):
-            return True
-    return False
+    columns = [Counter(column) for column in zip(*rows, strict=True)]
+    if any(
+        is_tags(values) and values["O"] and any(tag[:2] in _OPENINGS for tag in values) for values in columns
+    ):
+        return True
+    # Without a single B- or I- to go by, only the plainest layouts will do.
+    candidates = columns if split is _split_at_tabs else columns[1:] if len(columns) == 2 else []
+    return any(values["O"] >= max(2, len(rows) / 3) for values in candidates)
 
 
 class _Parser:
@@ -126,7 +129,7 @@ class _Parser:
             mark = NEW_DOCUMENT.match(line)
             return _DOCUMENT, [mark[1]] if mark and mark[1] else []
         cells = self.split(line)
-        if line[0] == "#" and not (self.layout.token == 0 and self._fits(cells)):
+        if line[0] == "#" and not (self._fits(cells) and (self.layout.token == 0 or cells[0] != "#")):
             return _HASHTAG if line[1:2].isalnum() else _COMMENT, cells
         if line == self.header:
             return _COMMENT, cells
@@ -158,7 +161,11 @@ def _splitter(lines: Sequence[str]) -> Callable[[str], list[str]]:
 
 
 def _split_at_tabs(line: str) -> list[str]:
-    return [cell.strip(" ") for cell in line.rstrip(" \t").split("\t")]
+    """A quotation mark is a token like any other, except where a spreadsheet has plainly done the quoting."""
+    cells = [cell.strip(" ") for cell in line.rstrip(" \t").split("\t")]
+    if '"' in line and ('""""' in cells or all(map(_QUOTED.fullmatch, cells))):
+        return [cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell for cell in cells]
+    return cells
 
 
 def _split_at_spaces(line: str) -> list[str]:
@@ -167,4 +174,4 @@ def _split_at_spaces(line: str) -> list[str]:
     if gap and not tag.startswith(("-X-", "_")):
         return [token, "-X-", "_", tag.strip()]
     cells = _GAP.split(line.strip(" \t"))
-    return [" ", *cells] if line[0] in " \t" and len(cells) == 1 else cells
+    return [" ", *cells] if line.startswith((" ", "\t")) and len(cells) == 1 else cells

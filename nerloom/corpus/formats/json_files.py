@@ -13,7 +13,14 @@ from nerloom.errors import InputError
 
 Records = Iterator[tuple[int, Any]]
 
-START = re.compile(r'\s*(\[\s*)?\{\s*"(?:[^"\n]*)"\s*:|\s*(\[\s*)?\[\s*"(?:[^"\\\n]|\\.)*+"\s*,\s*\{')
+START = re.compile(
+    r"""\s*(
+        (\[\s*)? \{\s* "[^"\n]*" \s*:                      # an object, or an array of them
+        | (\[\s*)? \[\s* "(?:[^"\\\n]|\\.)*+" \s*,\s*\{    # spaCy's pairs
+        | \[\s*\]\s*$
+    )""",
+    re.VERBOSE,
+)
 """How a file of records starts, and prose does not."""
 _ARRAY = re.compile(r"\s*\[\s*[\[{\]]")
 _SPREAD = re.compile(r"\s*[\[{][ \t]*[\r\n]")

@@ -1,4 +1,4 @@
-"""Records that hold a text and offsets: nerloom, doccano, Prodigy, spaCy and Label Studio."""
+"""Records that hold a text and offsets: nerloom, doccano, Prodigy, spaCy and Label Studio's JSON-MIN."""
 
 import re
 from collections.abc import Iterable
@@ -8,6 +8,7 @@ from typing import Any
 from nerloom.corpus.layout import heading
 from nerloom.corpus.source import Source, quoted
 from nerloom.corpus.spans import Annotated, Span, drop_spans
+from nerloom.corpus.tags import plain_label
 
 Fields = dict[str, Any]
 
@@ -24,7 +25,10 @@ def fields_of(record: dict[str, Any]) -> Fields:
 
 
 def first_of(fields: Fields, keys: Iterable[str], kind: type | tuple[type, ...]) -> Any:
-    return next((fields[key] for key in keys if isinstance(fields.get(key), kind)), None)
+    for key in keys:
+        if key in fields and isinstance(fields[key], kind):
+            return fields[key]
+    return None
 
 
 def whole(text: str) -> str:
@@ -38,9 +42,7 @@ def id_of(fields: Fields) -> str | None:
 
 def span_record(source: Source, line: int, fields: Fields) -> Annotated | None:
     """A record's text and spans, or None if it is not gold."""
-    if isinstance(fields.get("data"), dict):
-        return _label_studio_task(source, line, fields)
-    text = _text(source, line, fields)
+    text = text_of(source, line, fields)
     document = source.document(text, line, id_of(fields))
     if not source.annotated:
         return Annotated(document)
@@ -48,7 +50,7 @@ def span_record(source: Source, line: int, fields: Fields) -> Annotated | None:
     # nerloom's own files may stem from column files, which repeat sentences on purpose.
     own = all(isinstance(item, dict) and "start" in item for item in items)
     source.is_export |= not (own and fields.keys() <= {"id", "text", "entities"})
-    spans = _spans(source, line, text, items)
+    spans = spans_of(source, line, text, items)
     if reason := _why_not_gold(fields):
         source.drop(line, reason, text)
         drop_spans(source, reason, text, spans)
@@ -63,7 +65,7 @@ def _why_not_gold(fields: Fields) -> str | None:
     return "the annotation was cancelled" if fields.get("wascancelled") is True else None
 
 
-def _text(source: Source, line: int, fields: Fields) -> str:
+def text_of(source: Source, line: int, fields: Fields) -> str:
     chosen = source.options.token_column
     text = first_of(fields, [heading(chosen)] if chosen else TEXT_KEYS, str)
     others = [value for key, value in fields.items() if isinstance(value, str) and key != "id"]
@@ -108,7 +110,7 @@ def _holds_spans(value: Any, key: str) -> bool:
     return False
 
 
-def _spans(source: Source, line: int, text: str, items: Iterable[Any]) -> list[Span]:
+def spans_of(source: Source, line: int, text: str, items: Iterable[Any]) -> list[Span]:
     spans: list[Span] = []
     for item in items:
         found = _span(source, line, item)
@@ -140,6 +142,8 @@ def _span(source: Source, line: int, item: Any) -> list[Span]:
 
 
 def _offset(value: object) -> int | None:
+    if type(value) is int:
+        return value
     match = re.fullmatch(r"\s*(-?[0-9]{1,12})(\.0*)?\s*", str(value))
     return int(match[1]) if match else None
 
@@ -147,44 +151,4 @@ def _offset(value: object) -> int | None:
 def _label(source: Source, label: object) -> str:
     if isinstance(label, int) and 0 <= label < len(source.options.labels):
         return source.options.labels[label]
-    return whole(label.strip()) if isinstance(label, str) else ""
-
-
-def _label_studio_task(source: Source, line: int, task: Fields) -> Annotated | None:
-    """The last annotation that was not cancelled is gold. Predictions count only when they are asked for."""
-    source.is_export = True
-    data = fields_of(task["data"])
-    text = _text(source, line, data)
-    document = source.document(text, line, id_of(task) or id_of(data))
-    if not source.annotated:
-        return Annotated(document)
-    annotations = _results(source, line, text, task.get("annotations") or task.get("completions"))
-    predictions = _results(source, line, text, task.get("predictions"))
-    if source.options.predicted and predictions:
-        return Annotated(document, predictions[-1][1])
-    for _, spans in predictions:
-        drop_spans(source, "a prediction is not gold", text, spans)
-    for spans in (spans for cancelled, spans in annotations if cancelled):
-        drop_spans(source, "the annotation was cancelled", text, spans)
-    if not (finished := [spans for cancelled, spans in annotations if not cancelled]):
-        source.drop(line, "the task has no finished annotation", text)
-        return None
-    for spans in finished[:-1]:
-        drop_spans(source, "the task has a later annotation", text, spans)
-    return Annotated(document, finished[-1])
-
-
-def _results(source: Source, line: int, text: str, annotations: Any) -> list[tuple[bool, list[Span]]]:
-    """Whether each annotation was cancelled, and its spans: relations and choices are not entities."""
-    results = []
-    for annotation in annotations if isinstance(annotations, list) else [annotations] * bool(annotations):
-        match annotation:
-            case {"result": list(items)} if all(isinstance(item, dict) for item in items):
-                values = [item.get("value") for item in items if item.get("type", "labels") == "labels"]
-                cancelled = annotation.get("was_cancelled") or annotation.get("skipped")
-                results.append((bool(cancelled), _spans(source, line, text, values)))
-            case _:
-                raise source.error(
-                    line, 'an annotation has no "result" list. Export the project as JSON again.'
-                )
-    return results
+    return plain_label(whole(label)) if isinstance(label, str) else ""

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from nerloom.corpus.document import Document
 from nerloom.corpus.formats.json_files import Records, json_records, parquet_records
+from nerloom.corpus.formats.label_studio import is_task, task_record
 from nerloom.corpus.formats.record_spans import Fields, fields_of, id_of, span_record, whole
 from nerloom.corpus.layout import HEADINGS, heading
 from nerloom.corpus.source import Source, quoted
@@ -36,7 +37,10 @@ def record_documents(source: Source, records: Records) -> Iterator[Document]:
     shapes: Iterator[Any] = (shape for line, record in records for shape in _shapes(source, line, record))
     for tagged, run in groupby(shapes, key=lambda shape: isinstance(shape, _Tagged)):
         if not tagged:
-            found = (span_record(source, line, fields) for line, fields in run)
+            found = (
+                (task_record if is_task(fields) else span_record)(source, line, fields)
+                for line, fields in run
+            )
             yield from place_spans(source, filter(None, found))
         while tagged and (batch := list(islice(run, None if source.annotated else _BATCH_RECORDS))):
             yield from token_documents(source, _token_rows(source, batch))

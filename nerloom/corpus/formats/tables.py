@@ -23,7 +23,8 @@ _TAG_CELL = re.compile(r'[\t,;|] ?"?(O|[BI]-[^\s,;|"]+)"?([\t,;|]|\r?$)|^"?O"?[\
 def looks_like_table(source: Source) -> bool:
     """Whether a file that is not named as a table has a header, and tags to show that it is no prose."""
     if source.suffix == ".tsv":
-        return header_separator(source.head, lambda row: _is_header(source, row)) is not None
+        misnamed = "\t" not in source.head and _TAG_CELL.search(source.head) is not None
+        return misnamed or header_separator(source.head, lambda row: _is_header(source, row)) is not None
     has_header = header_separator(source.head, lambda row: layout_from_header(source, row))
     return has_header is not None and _TAG_CELL.search(source.head) is not None
 
@@ -59,6 +60,8 @@ def _read_below(source: Source, header: list[str], body: Sheet) -> Iterator[Docu
     layout = layout_from_header(source, header)
     if layout and not _holds_texts(layout, body):
         return token_documents(source, _token_rows(source, body, layout))
+    if layout is None and source.annotated and any("O" in cells for _, cells in body[:200]):
+        return _read_without_header(source, body)
     records = ((line, _record(header, cells)) for line, cells in body if cells)
     return record_documents(source, records)
 
