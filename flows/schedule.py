@@ -3,14 +3,21 @@
 import asyncio
 import os
 import re
-from contextlib import suppress
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
+from uuid import UUID
 from zoneinfo import available_timezones
 
+from prefect import get_client
+from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
 from prefect.client.schemas.schedules import CronSchedule
 from prefect.runner import Runner
+from prefect.settings import get_current_settings
+from prefect.states import Crashed
 from prefect.types.entrypoint import EntrypointType
 
 from flows.training import training
@@ -52,15 +59,36 @@ def deployment(config: Path, schedule: CronSchedule | None) -> Any:
     )
 
 
-def deploy(config: Path, schedule: CronSchedule | None) -> tuple[Runner, str]:
+def deploy(config: Path, schedule: CronSchedule | None) -> tuple[Runner, UUID]:
     """Register the deployment, and return the runner that will serve it and the deployment's id."""
-    # Each run is a fresh `python -m`, which would find a user's own tasks.py or storage/ before ours.
-    os.environ["PYTHONSAFEPATH"] = "1"
     runner = Runner(name=deployment_name(config), query_seconds=_POLL_SECONDS, prefetch_seconds=0, limit=None)
-    return runner, str(runner.add_deployment(deployment(config, schedule)))
+    deployment_id = cast(UUID, runner.add_deployment(deployment(config, schedule)))
+    _close_abandoned_runs(deployment_id)
+    return runner, deployment_id
 
 
 def serve(runner: Runner) -> None:
     """Until Ctrl-C or SIGTERM, which also stops the run under way and pauses the schedule."""
-    with suppress(KeyboardInterrupt, asyncio.CancelledError):
+    # Prefect imports each run's flow from the working folder first, where a user may have a tasks.py.
+    (home := get_current_settings().home).mkdir(parents=True, exist_ok=True)
+    os.chdir(home)
+
+    def poll() -> None:
+        # The runs inherit this mask. So Ctrl-C reaches only the runner, which stops them in good order.
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
         asyncio.run(runner.start())
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: runner.stopping or runner.handle_sigterm())
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(copy_context().run, poll).result()
+
+
+def _close_abandoned_runs(deployment_id: UUID) -> None:
+    """After a power cut, a run would look alive for ever, and for some minutes keep others from starting."""
+    under_way = FlowRunFilter.model_validate(
+        {"deployment_id": {"any_": [deployment_id]}, "state": {"type": {"any_": ["PENDING", "RUNNING"]}}}
+    )
+    with get_client(sync_client=True) as client:
+        for run in client.read_flow_runs(flow_run_filter=under_way):
+            client.set_flow_run_state(run.id, Crashed(message="`nerloom serve` died during this run."))

@@ -39,8 +39,10 @@ async def _serve(listener: socket.socket, home: Path, *, with_ui: bool) -> None:
     from prefect.server.api.server import create_app
     from prefect.settings import temporary_settings
 
-    url = f"http://{_HOST}:{listener.getsockname()[1]}/api"
+    origin = f"http://{_HOST}:{listener.getsockname()[1]}"
     defaults: dict[Any, Any] = {
+        # By default any page in the user's browser may call the API, and so run code here.
+        "server.api.cors_allowed_origins": origin,
         "server.ui.api_url": "/api",
         "server.ui.static_directory": str(home / "ui"),
         # Leases that outlive the server keep a restart from letting two runs overlap.
@@ -61,7 +63,7 @@ async def _serve(listener: socket.socket, home: Path, *, with_ui: bool) -> None:
                 gc.enable()
                 serving = asyncio.create_task(server.serve([listener]))
                 asyncio.get_running_loop().add_reader(sys.stdin, setattr, server, "should_exit", True)
-                print(url, flush=True)
+                print(f"{origin}/api", flush=True)
                 await serving
 
 

@@ -16,22 +16,23 @@ from nerloom.config import load_config
 from nerloom.errors import InputError
 
 NO_STAGE = "none"
+_DESCRIPTION = "Train, evaluate and publish a recogniser, redoing only what has changed."
 
-StageMenu = Annotated[str, Field(title="Rerun this stage", json_schema_extra={"enum": [NO_STAGE, *STAGES]})]
+StageMenu = Annotated[str, Field(json_schema_extra={"enum": [NO_STAGE, *STAGES]})]
 
 
-@flow(name=TrainingJob.flow_name, persist_result=False)
+@flow(name=TrainingJob.flow_name, description=_DESCRIPTION, persist_result=False)
 def training(
-    config: Annotated[str, Field(title="Config file")],
-    rerun: StageMenu = NO_STAGE,
-    following: Annotated[bool, Field(title="And all that follows it")] = False,
+    config: str,
+    rerun_this_stage: StageMenu = NO_STAGE,
+    and_all_that_follows: bool = False,
 ) -> State:
-    """Train, evaluate and publish a recogniser, redoing only what has changed.
+    """The form shows what is said here of each argument.
 
     Args:
         config: Read afresh by each run, as is the data that it names.
-        rerun: Rebuild this stage even if it is cached, and stop there.
-        following: Go on, and rebuild the later stages too.
+        rerun_this_stage: Rebuild this stage even if it is cached, and stop there.
+        and_all_that_follows: Go on, and rebuild the later stages too.
     """
     context = FlowRunContext.get()
     # Retry keeps the start time, so what a forced run has already rebuilt is not rebuilt again.
@@ -39,8 +40,8 @@ def training(
     try:
         job = TrainingJob(
             load_config(Path(config)),
-            rerun=None if rerun == NO_STAGE else rerun,
-            following=following,
+            rerun=None if rerun_this_stage == NO_STAGE else rerun_this_stage,
+            following=and_all_that_follows,
             started=start.timestamp() if start else None,
         )
     except InputError as error:
