@@ -90,7 +90,7 @@ def layout_from_values(source: Source, rows: Sequence[Row]) -> Layout:
             "or O on each line, or is an annotation tool's export. Set `format` or `tag_column` if it is."
         )
     if token is None:
-        free = [number for number in others if number != tag]
+        free = [number for number in others if number != tag and not (number and is_tags(others[number]))]
         token = next((number for number in free if _is_worded(others[number])), max(free, default=0))
     others = {number: values for number, values in others.items() if number not in (token, tag)}
     kinds = {"pos": _is_parts_of_speech, "chunk": _is_chunks}

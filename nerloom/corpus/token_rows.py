@@ -51,9 +51,9 @@ def token_documents(source: Source, rows: TokenRows) -> Iterator[Document]:
     """Tokens are joined by a space, sentences by a newline and Chinese by nothing."""
     if not rows.forms:
         return
-    if 2 * rows.forms.count("") > len(rows.forms):
-        line = rows.lines[rows.forms.index("")]
-        raise source.error(line, "most tokens are empty. Name the column that has them with `token_column`.")
+    if 2 * (rows.forms.count("") + rows.forms.count(" ")) > len(rows.forms):
+        remedy = "Name the column that has them with `token_column`."
+        raise source.error(rows.lines[0], f"most tokens are empty. {remedy}")
     edges = [0, len(rows.forms)]
     sentence_starts = np.unique(edges + rows.sentence_breaks + rows.document_breaks)
     document_starts = np.unique(edges + rows.document_breaks) if rows.document_breaks else sentence_starts

@@ -184,7 +184,8 @@ def test_workbook(read, names, workbook):
 
 
 def test_table_of_texts(names, save):
-    text = 'id,text,label\n1,"Pia left, early","[{""start"": 0, ""end"": 3, ""labels"": [""PER""]}]"\n2,It rained,\n'
+    spans = '"[{""start"": 0, ""end"": 3, ""labels"": [""PER""]}]"'
+    text = f'id,text,label\n1,"Pia left, early",{spans}\n2,It rained,\n'
     assert names("a.csv", text) == ["Pia/PER"]
     assert [(each.id, each.text) for each in read_raw([save("a.csv", text)])] == [
         ("1", "Pia left, early"),
