@@ -8,6 +8,7 @@ from typing import Any
 from nerloom.corpus_column import CorpusColumn
 from nerloom.features.catalogue import built_in_sources
 from nerloom.features.embedding import Embedding
+from nerloom.features.encoder.part import Encoder
 from nerloom.features.gazetteer import Gazetteer
 from nerloom.features.seed_words import SeedWords
 from nerloom.features.table import Part, Source, by_column
@@ -17,6 +18,7 @@ DESCRIPTION = "part.json"
 _KINDS: dict[str, type[Part]] = {
     "corpus_column": CorpusColumn,
     "embedding": Embedding,
+    "encoder": Encoder,
     "gazetteer": Gazetteer,
     "seed_words": SeedWords,
     "system": System,

@@ -1,4 +1,4 @@
-"""embed: word vectors and clusters from the raw text."""
+"""embed: word vectors and clusters from the raw text, and the states of a pretrained encoder."""
 
 from collections.abc import Iterator
 from itertools import count
@@ -7,17 +7,23 @@ from pathlib import Path
 from nerloom.corpus.parquet import load_documents
 from nerloom.features.catalogue import FROM_RAW_TEXT
 from nerloom.features.embedding import Embedding
+from nerloom.features.encoder.settings import COLUMN
 from nerloom.features.table import TokenTable
 from nerloom.features.vectors import VectorSettings
 from nerloom.parts import save_part, sources_for
 from nerloom.text.segment import segment
 from storage.checkpoints import Checkpoint
+from tasks.encode import encode_splits
 from tasks.plan import Plan
 from tasks.run import Outputs, Run, Step, report_progress
 
 
 def embed(run: Run, done: Outputs) -> Outputs:
     plan = Plan(run, done)
+    return _word_vectors(run, plan) | (encode_splits(run, plan) if COLUMN in plan.wanted else {})
+
+
+def _word_vectors(run: Run, plan: Plan) -> Outputs:
     if not plan.raw_shards or plan.wanted.isdisjoint(FROM_RAW_TEXT):
         return {}
     step = Step(

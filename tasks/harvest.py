@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,10 @@ import polars as pl
 
 from nerloom.corpus.parquet import load_documents
 from nerloom.features.catalogue import PARTS_OF_SPEECH
-from nerloom.features.table import TokenTable
+from nerloom.features.encoder.part import Encoder
+from nerloom.features.encoder.passages import Passages
+from nerloom.features.encoder.settings import COLUMN
+from nerloom.features.table import Source, TokenTable
 from nerloom.features.table_files import load_tokens, save_columns, save_tokens
 from nerloom.features.templates import family
 from nerloom.harvesting import Thresholds, worth_keeping
@@ -18,12 +21,33 @@ from nerloom.learners import learner_class
 from nerloom.parts import load_part, sources_for
 from nerloom.text.segment import segment
 from storage.checkpoints import Checkpoint
+from tasks.encode import ENCODER, WEIGHTS, stored_states
+from tasks.encode_shard import read_states
 from tasks.plan import Plan
 from tasks.run import Outputs, Run, Step, report_progress
 from tasks.tables import SPANS
 
 _ASSESSMENT = "assessment.parquet"
 _COSTLY = (*PARTS_OF_SPEECH, "tag")
+
+
+@dataclass(frozen=True)
+class RawShard:
+    documents: Checkpoint
+    most_tokens: int
+    language: str
+
+    @property
+    def name(self) -> str:
+        return f"shard-{self.documents.digest[:12]}"
+
+    def open(self, *parts: Source) -> TokenTable:
+        documents = load_documents(self.documents.path)
+        tokens = segment(documents, self.language)
+        if len(tokens) > self.most_tokens:
+            starts = tokens.sentence_starts[tokens.document_starts]
+            tokens = segment(documents[: starts.searchsorted(self.most_tokens)], self.language)
+        return TokenTable(tokens, sources_for(self.language, parts))
 
 
 def harvest(run: Run, done: Outputs) -> Outputs:
@@ -34,19 +58,7 @@ def harvest(run: Run, done: Outputs) -> Outputs:
     thresholds = Thresholds(settings.max_entropy, settings.min_distance, settings.min_confidence)
     made: Outputs = {}
     for teacher in dict.fromkeys(each.harvest_from for each in students.values() if each.harvest_from):
-        parts = list(plan.parts_of(teacher).values())
-        steps = [
-            Step(
-                f"harvest/{teacher}/shard-{shard.digest[:12]}",
-                label,
-                shard=shard,
-                most_tokens=most,
-                language=plan.language,
-                parts=parts,
-            )
-            for shard, most in _within_cap(plan.raw_shards, settings.max_words)
-        ]
-        made |= run.named_steps(steps, spread=True)
+        made |= run.named_steps(_label_steps(run, plan, teacher), spread=True)
     choices = [
         Step(
             f"harvest/for-{name}",
@@ -73,14 +85,36 @@ def _within_cap(shards: list[tuple[Checkpoint, int]], cap: int) -> Iterator[tupl
         cap -= size
 
 
-def label(folder: Path, shard: Checkpoint, most_tokens: int, language: str, parts: list[Checkpoint]) -> None:
-    documents = load_documents(shard.path)
-    tokens = segment(documents, language)
-    if len(tokens) > most_tokens:
-        starts = tokens.sentence_starts[tokens.document_starts]
-        tokens = segment(documents[: starts.searchsorted(most_tokens)], language)
+def _label_steps(run: Run, plan: Plan, teacher: str) -> list[Step]:
+    """Encoder states are stored apart from the labels, so that new gold data encodes no raw text again."""
+    parts = plan.parts_of(teacher)
+    shards = [
+        RawShard(shard, most, plan.language)
+        for shard, most in _within_cap(plan.raw_shards, plan.config.harvest.max_words)
+    ]
+    states: list[list[Checkpoint]] = [[] for _ in shards]
+    if ENCODER in parts:
+        cuts = run.steps(
+            Step(f"harvest/passages-{each.name}", cut_raw_passages, shard=each) for each in shards
+        )
+        states = stored_states(run, plan.done[WEIGHTS], cuts)
+    return [
+        Step(f"harvest/{teacher}/{each.name}", label, shard=each, parts=list(parts.values()), states=own)
+        for each, own in zip(shards, states, strict=True)
+    ]
+
+
+def cut_raw_passages(folder: Path, shard: RawShard) -> None:
+    Passages.of(shard.open(), shard.language).save(folder)
+
+
+def label(folder: Path, shard: RawShard, parts: list[Checkpoint], states: list[Checkpoint]) -> None:
     loaded = [load_part(part.path) for part in parts]
-    table, teacher = TokenTable(tokens, sources_for(language, loaded)), loaded[-1]
+    table, teacher = shard.open(*loaded), loaded[-1]
+    tokens = table.tokens
+    if states:
+        encoder = next(part for part in loaded if isinstance(part, Encoder))
+        table.made[COLUMN] = encoder.standardised(Passages.of(table, shard.language), read_states(states))
     assessment = teacher.learner.assess(teacher.maker.instances(table))
     save_tokens(tokens, folder)
     save_columns(

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from nerloom.arrays import Ints
+from nerloom.features.encoder.part import StoredStates
 from nerloom.features.table import Source, TokenTable
 from nerloom.features.table_files import StoredColumns, load_tokens
 from nerloom.parts import load_part, sources_for
@@ -33,7 +34,8 @@ class TableFiles:
     def open(self, *loaded: Source) -> TokenTable:
         parts = [load_part(part.path) for part in self.parts]
         stored = [StoredColumns(checkpoint.path) for checkpoint in (self.tokens, *self.columns)]
-        sources = [*loaded, *parts, *(base.mentions for base in self.bases), *stored]
+        states = [StoredStates(checkpoint.path) for checkpoint in self.columns]
+        sources = [*loaded, *parts, *(base.mentions for base in self.bases), *stored, *states]
         return TokenTable(load_tokens(self.tokens.path), sources_for(self.language, sources))
 
     def spans(self) -> Ints:

@@ -52,6 +52,8 @@ def _given(values: dict[str, Any]) -> dict[str, Any]:
 
 def _over_recipe(written: dict[str, Any]) -> Config:
     recipe, _ = read_yaml(recipe_path(str(written.get("recipe", "fast"))))
+    if base := recipe.pop("extends", None):
+        recipe = _merged(read_yaml(recipe_path(str(base)))[0], recipe)
     by_language = recipe.pop("by_language", {})
     config = _validated(_merged(recipe, written))
     for language, changes in by_language.items():
@@ -109,6 +111,9 @@ def _anchored(value: Any, folder: Path, key: str = "") -> Any:
     if isinstance(value, list | tuple):
         return [_anchored(item, folder, key) for item in value]
     is_recipe_file = key == "recipe" and str(value).endswith((".yaml", ".yml"))
-    if (key in _PATH_KEYS or is_recipe_file) and isinstance(value, str | Path):
+    is_encoder_folder = key == "embed.encoder" and (
+        str(value).startswith((".", "~")) or (folder / str(value)).is_dir()
+    )
+    if (key in _PATH_KEYS or is_recipe_file or is_encoder_folder) and isinstance(value, str | Path):
         return str((folder / Path(value).expanduser()).absolute()) if str(value) else None
     return value

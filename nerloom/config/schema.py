@@ -67,6 +67,9 @@ class Gazetteer(Section):
 class Embed(Section):
     unit: Literal["token", "word"] = "token"
     vectors: dict[str, Any] = {}
+    encoder: str | None = None
+    revision: str | None = None
+    layers: list[Annotated[int, Field(ge=1)]] = []
 
 
 class Featurize(Section):

@@ -8,7 +8,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from nerloom.config.schema import Config, SystemSettings
 from nerloom.errors import InputError, suggestion
-from nerloom.features.templates import FeatureSets
+from nerloom.features.encoder.settings import COLUMN, require_extra
+from nerloom.features.templates import FeatureSets, columns_of
 from nerloom.learners import learner_class
 
 
@@ -40,6 +41,7 @@ def plan_systems(config: Config) -> dict[str, SystemPlan]:
         if written is not None:
             _check_references(name, written, plans, FeatureSets(config.featurize.sets))
             plans[name] = _inherit(name, written, plans, config)
+            _check_encoder(plans[name], FeatureSets(config.featurize.sets))
     if not any(plan.publishable and not plan.harvest_from for plan in plans.values()):
         raise SettingError("systems", "none can be published from annotations alone. Keep or add one.")
     for name in config.tune.grids:
@@ -94,6 +96,15 @@ def _check_references(
         sets.check(written.features)
     except InputError as error:
         raise SettingError(f"systems.{name}.features", str(error)) from None
+
+
+def _check_encoder(plan: SystemPlan, sets: FeatureSets) -> None:
+    if COLUMN not in columns_of(sets.patterns(plan.features)):
+        return
+    if plan.harvest_from:
+        problem = "a system that learns from a harvest cannot read the encoder. Give that to its teacher."
+        raise SettingError(f"systems.{plan.name}.features", problem)
+    require_extra(f'The system "{plan.name}"')
 
 
 def _inherit(

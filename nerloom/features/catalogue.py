@@ -19,13 +19,13 @@ SELF_CONTAINED = tuple(column for source in (*words.SOURCES, *context.SOURCES) f
 PARTS_OF_SPEECH = (*_HANTA, *_CHINESE, "corpus_pos", "corpus_chunk")
 FROM_NAME_LISTS = ("list", "listed", "seed")
 FROM_RAW_TEXT = ("vector", "cluster", "case_ratio")
-DENSE_FAMILIES = ("vector",)
+DENSE_FAMILIES = ("vector", "encoder")
 FAMILIES = (
     *SELF_CONTAINED,
     *PARTS_OF_SPEECH,
     *FROM_NAME_LISTS,
     *FROM_RAW_TEXT,
-    *("seen", "tag"),
+    *("encoder", "seen", "tag"),
     *mentions.FAMILIES,
 )
 _NAMES_A_WORD = {"form", "cased", "lower", "title", "lemma", "word"}

@@ -80,6 +80,8 @@ words:
     - vector[-1..1]
     - cluster:*[-1..1]
     - case_ratio[0] shape[0]
+  encoder:
+    - encoder[0]
   other_mentions:
     - word_majority:*[-1..1]
     - entity_majority:*[0]

@@ -1,0 +1,103 @@
+"""The encoder as a part of a model: its own copy of the weights, and how its states are standardised."""
+
+import shutil
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nerloom.arrays import Floats, offsets_of
+from nerloom.features.encoder.passages import Passages
+from nerloom.features.encoder.settings import COLUMN, require_extra
+from nerloom.features.table import Columns, Part, TokenTable
+from nerloom.learners.base import Dense
+
+if TYPE_CHECKING:
+    from nerloom.features.encoder.network import Network
+
+States = Iterable[tuple[str, NDArray[np.float16]]]
+"""Passages' keys, each with its (words, dimensions) states, in any order."""
+
+_WEIGHTS, _MOMENTS, _TABLE = "weights", "moments.npy", "states.npy"
+_STEPS = 24
+"""Of int8 to a standard deviation, so that states are clipped at 5.3 of them."""
+_PASSAGES_AT_ONCE = 128
+
+
+class Encoder(Part):
+    columns = (COLUMN,)
+
+    def __init__(self, weights: Path, language: str, moments: Floats) -> None:
+        """`moments` is (2, dimensions): the mean and the standard deviation."""
+        self._weights, self._language, self._moments = weights, language, moments
+
+    @classmethod
+    def calibrate(cls, weights: Path, language: str, sample: Iterable[NDArray[np.float16]]) -> Self:
+        states = np.concatenate(list(sample), dtype=np.float32)
+        return cls(weights, language, np.stack([states.mean(axis=0), states.std(axis=0).clip(min=1e-4)]))
+
+    def compute(self, table: TokenTable, column: str) -> Columns:
+        passages = Passages.of(table, self._language)
+        return {COLUMN: self.standardised(passages, self._encoded(passages))}
+
+    def standardised(self, passages: Passages, states: States, folder: Path | None = None) -> Dense:
+        """A row for each token of `passages`: in memory, or in `folder` for `StoredStates` to map."""
+        starts = offsets_of([len(passages.words[key]) for key in passages.keys]).tolist()
+        places: dict[str, list[int]] = {}
+        for key, start in zip(passages.keys, starts, strict=False):
+            places.setdefault(key, []).append(start)
+        mean, deviation = self._moments
+        shape = (starts[-1], len(mean))
+        table = (
+            np.lib.format.open_memmap(folder / _TABLE, "w+", np.int8, shape)
+            if folder
+            else np.zeros(shape, np.int8)
+        )
+        for key, rows in states:
+            for start in places.get(key, ()):
+                table[start : start + len(rows)] = np.rint((rows - mean) * (_STEPS / deviation)).clip(
+                    -127, 127
+                )
+        return _dense(table)
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        shutil.copytree(self._weights, folder / _WEIGHTS, copy_function=shutil.copyfile)
+        np.save(folder / _MOMENTS, self._moments)
+        return {"language": self._language}
+
+    @classmethod
+    def load(cls, folder: Path, details: dict[str, Any]) -> Self:
+        require_extra("This model")
+        return cls((folder / _WEIGHTS).absolute(), details["language"], np.load(folder / _MOMENTS))
+
+    def _encoded(self, passages: Passages) -> States:
+        """Some at a time, so that a book takes little more memory than its int8 table."""
+        keys = sorted(passages.words, key=lambda key: len(passages.words[key]))
+        for first in range(0, len(keys), _PASSAGES_AT_ONCE):
+            some = keys[first : first + _PASSAGES_AT_ONCE]
+            yield from zip(some, self._network.encode([passages.words[key] for key in some]), strict=True)
+
+    @cached_property
+    def _network(self) -> "Network":
+        """Loaded on first use: training reads stored states, and so never waits for torch."""
+        from nerloom.features.encoder.network import Network
+
+        return Network(self._weights)
+
+
+class StoredStates:
+    """The column that `Encoder.standardised` wrote to a folder, if it did, memory-mapped."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / _TABLE
+        self.columns = [COLUMN] if self._path.exists() else []
+
+    def compute(self, table: TokenTable, column: str) -> Columns:
+        return {COLUMN: _dense(np.load(self._path, mmap_mode="r"))}
+
+
+def _dense(table: NDArray[np.int8]) -> Dense:
+    return Dense(table, 1 / _STEPS, np.arange(len(table), dtype=np.int32))

@@ -1,0 +1,25 @@
+"""Which encoder to use, and whether this environment can run one."""
+
+from importlib.util import find_spec
+
+from nerloom.errors import InputError
+
+COLUMN = "encoder"
+_MULTILINGUAL = ("FacebookAI/xlm-roberta-base", "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089")
+_BY_LANGUAGE = {
+    "en": ("FacebookAI/roberta-base", "e2da8e2f811d1448a5b465c236feacd80ffbac7b"),
+    "zh": ("google-bert/bert-base-chinese", "8f23c25b06e129b6c986331a13d8d025a92cf0ea"),
+}
+
+
+def default_encoder(language: str) -> tuple[str, str]:
+    """Its name on the Hugging Face Hub, and the revision that the recipes were measured with."""
+    return _BY_LANGUAGE.get(language, _MULTILINGUAL)
+
+
+def require_extra(subject: str) -> None:
+    if missing := [package for package in ("torch", "transformers") if not find_spec(package)]:
+        raise InputError(
+            f"{subject} reads a pretrained encoder, which needs {' and '.join(missing)}. "
+            'In nerloom\'s source folder, run: pip install ".[encoder]"'
+        )
