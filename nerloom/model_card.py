@@ -4,7 +4,12 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
+from nerloom.model_folder import TRAINING_TEXT
 from nerloom.system import SystemSpec
+
+_HOLDS_TEXT = (
+    f"**It also holds the training text itself**, in `{TRAINING_TEXT}`, for `nerloom explain` to quote."
+)
 
 
 def model_card(
@@ -28,6 +33,7 @@ def model_card(
             f"Its parts: {', '.join(f'`{part}`' for part in parts)}.",
             "They hold hashes of the training text's words, from which a determined reader could recover "
             "some: share the model as you would the text.",
+            *[_HOLDS_TEXT] * (spec.learner == "memory"),
             "",
             "## Scores on the dev set, which also chose the system",
             "",

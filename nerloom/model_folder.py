@@ -14,6 +14,8 @@ from nerloom.errors import InputError
 
 FORMAT = 1
 MANIFEST, CARD, PARTS, TRAINED_ON = "model.json", "README.md", "parts", "trained_on.npy"
+TRAINING_TEXT = "training_text.parquet"
+"""Only in a model that decides by memory, which quotes it as its evidence."""
 _LIVE = "live"
 
 

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import chain, pairwise
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -21,6 +21,9 @@ from nerloom.splits import sentence_keys
 from nerloom.system import System
 from nerloom.text.segment import segment
 
+if TYPE_CHECKING:
+    from nerloom.explanation.evidence import Explanation
+
 
 class Tagger:
     """Finds entities. It holds no state between calls, so threads may share one."""
@@ -33,8 +36,8 @@ class Tagger:
         assert isinstance(system, System)
         self.language, self.system, self.folder = language, system, folder
         self.sources = sources_for(language, parts)
-        self._forced = next((part for part in parts if force and isinstance(part, Gazetteer)), None)
-        listed = self._forced.labels if self._forced else ()
+        self.forced = next((part for part in parts if force and isinstance(part, Gazetteer)), None)
+        listed = self.forced.labels if self.forced else ()
         self.labels = tuple(dict.fromkeys([*system.spec.labels, *listed]))
 
     @classmethod
@@ -54,6 +57,30 @@ class Tagger:
             raise TypeError("tag_many takes several texts. Use tag for a single one.")
         return chain.from_iterable(thread_map(partial(self._tag_batch, threshold=threshold), batches(texts)))
 
+    def explain(
+        self,
+        text: str | Document,
+        *,
+        expected: Iterable[str | tuple[int, int]] = (),
+        label: str | None = None,
+    ) -> list["Explanation"]:
+        """Why each entity was found, and then why each `expected` name or (start, end) was not.
+
+        Those are weighed as `label`, or else as whichever label they come nearest to.
+        """
+        from nerloom.explanation.explainer import Explainer
+
+        explainer = Explainer(self, next(batches([text]))[0])
+        return explainer.explain([expected] if isinstance(expected, str) else expected, label)
+
+    def suggest(self, texts: Iterable[str | Document], count: int = 50) -> list[Document]:
+        """The `count` documents most worth annotating, best first, with the model's entities."""
+        from nerloom.suggestion import most_informative
+
+        if isinstance(texts, str):
+            raise TypeError("suggest takes several texts to choose from, not one.")
+        return list(self.tag_many(most_informative(self, texts, count)))
+
     def table(self, documents: Sequence[Document]) -> TokenTable:
         return TokenTable(segment(documents, self.language), self.sources, documents)
 
@@ -63,9 +90,9 @@ class Tagger:
         """`documents`, which `table` was made from, with the model's entities in place of their own."""
         prediction = self.system.predict(table)
         spans, confidence = prediction.spans, prediction.span_confidence
-        if self._forced:
+        if self.forced:
             spans, confidence = _with_listed(
-                spans, confidence, self._forced.matches(table.tokens), self.labels
+                spans, confidence, self.forced.matches(table.tokens), self.labels
             )
         rounded = confidence.astype(np.float64).round(4)
         if threshold:

@@ -1,15 +1,19 @@
 """The commands that run a model: `tag` and `eval`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import nerloom
+from nerloom.corpus.options import WRITE_FORMATS
 from nerloom_cli import data
 
 Model = Annotated[Path, typer.Argument(help="A model folder, or a storage folder for its live model.")]
 Threshold = Annotated[float, typer.Option(min=0, max=1, help="Leave out entities with a lower confidence.")]
+_TO_HELP = f"One of {', '.join(WRITE_FORMATS)}. By default jsonl, or colour on a terminal."
+To = Annotated[str | None, typer.Option("--to", metavar="FORMAT", help=_TO_HELP)]
 
 
 def tag(
@@ -17,7 +21,7 @@ def tag(
     files: Annotated[
         list[Path] | None, typer.Argument(metavar="[FILE...]", help="By default, standard input.")
     ] = None,
-    to: data.To = "jsonl",
+    to: To = None,
     output: data.Output = None,
     threshold: Threshold = 0.0,
     format: data.Format = None,
@@ -27,6 +31,7 @@ def tag(
     tag_column: data.TagColumn = None,
 ) -> None:
     """Find entities. Plain text is a document a line; an annotated file keeps its tokens."""
+    from nerloom.corpus.display import terminal_lines
     from nerloom.corpus.files import STANDARD_INPUT, find_files
     from nerloom.corpus.reading import read_raw
     from nerloom.corpus.writing import write_documents
@@ -35,7 +40,10 @@ def tag(
     documents = read_raw(find_files(files or [STANDARD_INPUT]), options)
     tagged = nerloom.load(model).tag_many(documents, threshold=threshold)
     with data.open_output(output) as stream:
-        write_documents(tagged, stream, to)
+        if to is None and stream.isatty():
+            stream.writelines(terminal_lines(tagged, colour=not os.environ.get("NO_COLOR")))
+        else:
+            write_documents(tagged, stream, to or "jsonl")
 
 
 def eval(

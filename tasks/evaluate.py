@@ -1,6 +1,7 @@
 """evaluate: score every system as it would be deployed, and package the best on dev as a model."""
 
 import json
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from nerloom.corpus.passages import joined_entities
 from nerloom.evaluation.scores import score
 from nerloom.evaluation.selection import FEWEST_DEV_ENTITIES, select_system
 from nerloom.model_card import model_card
-from nerloom.model_folder import write_model
+from nerloom.model_folder import TRAINING_TEXT, write_model
 from nerloom.parts import describe_part, load_part
 from nerloom.splits import sentence_keys
 from nerloom.system import SystemSpec
@@ -108,6 +109,8 @@ def package(
     spec = SystemSpec.from_json(describe_part(parts[-1][1].path)["spec"])
     trained_on = np.unique(sentence_keys(segment(load_documents(training.path), language)))
     card = model_card(spec, language, list(folders), len(trained_on), json.loads(dev.path.read_bytes()))
+    if spec.learner == "memory":
+        shutil.copyfile(training.path, folder / TRAINING_TEXT)
     write_model(folder, folders, trained_on, card, language=language, force=force)
 
 

@@ -13,7 +13,8 @@ from nerloom.terminal import printable
 _PAGE_START = (
     '<!doctype html>\n<meta charset="utf-8">\n'
     '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
+    '<meta http-equiv="Content-Security-Policy" '
+    "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
     "<title>Entities</title>\n"
     "<style>html{color-scheme:light dark}body{font-family:system-ui,sans-serif;max-width:48em;margin:auto;"
     "padding:0 1em}p+p{border-top:1px solid #8884;padding-top:1em}</style>\n"
@@ -37,16 +38,18 @@ def new_palette() -> Palette:
 _NOTEBOOK_PALETTE = new_palette()  # shared, so that a label keeps its colour from cell to cell
 
 
-def terminal_lines(documents: Iterable[Document]) -> Iterator[str]:
+def terminal_lines(documents: Iterable[Document], *, colour: bool = True) -> Iterator[str]:
+    """Entities stand as `[Ada Okafor PER]`, so that they show without colour too."""
     palette = new_palette()
+
+    def marked(text: str, label: str) -> str:
+        if not colour:
+            return f"[{text} {printable(label)}]"
+        return f"\x1b[{palette[label].ansi}m[\x1b[1m{text}\x1b[22m {printable(label)}]\x1b[0m"
+
     for document in documents:
-        pieces = (
-            f"\x1b[1;{palette[entity.label].ansi}m{text}\x1b[22m[{printable(entity.label)}]\x1b[0m"
-            if entity
-            else text
-            for text, entity in _pieces(document)
-        )
-        yield "".join(pieces) + "\n"
+        yield "".join(marked(text, entity.label) if entity else text for text, entity in _pieces(document))
+        yield "\n"
 
 
 def html_page(documents: Iterable[Document]) -> Iterator[str]:

@@ -9,7 +9,6 @@ from nerloom.corpus.document import Document, Entity
 from nerloom.corpus.source import line_at
 from nerloom.text.tokens import Tokens
 
-_REACH = 12  # tokens on each side
 _MOST_CHARACTERS = 200
 
 
@@ -37,15 +36,15 @@ class Passages:
             for start, end, label in zip(starts, ends, spans[:, 2].tolist(), strict=True)
         ]
 
-    def around(self, start: int, end: int) -> Passage:
-        """With as much of its sentence as fits on a line or two."""
+    def around(self, start: int, end: int, reach: int = 12) -> Passage:
+        """With up to `reach` tokens of its sentence on each side."""
         tokens = self.tokens
         first = min(tokens.ends.searchsorted(start, "right"), len(tokens) - 1)
         last = max(tokens.starts.searchsorted(end) - 1, first)
         opening = tokens.sentence_starts[tokens.sentence_starts.searchsorted(first, "right") - 1]
         closing = tokens.sentence_starts[tokens.sentence_starts.searchsorted(last, "right")] - 1
-        left = max(tokens.starts[max(opening, first - _REACH)], start - _MOST_CHARACTERS)
-        right = min(tokens.ends[min(closing, last + _REACH)], end + _MOST_CHARACTERS)
+        left = max(tokens.starts[max(opening, first - reach)], start - _MOST_CHARACTERS)
+        right = min(tokens.ends[min(closing, last + reach)], end + _MOST_CHARACTERS)
         before = "…" * int(left > tokens.starts[opening]) + tokens.text[left:start]
         after = tokens.text[end:right] + "…" * int(right < tokens.ends[closing])
         return Passage(before, tokens.text[start:end], after, *self._place(start))

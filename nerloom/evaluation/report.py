@@ -32,6 +32,11 @@ _NOTES_A_KIND = 20
 _LONGEST_TEXT = 300
 
 _THRESHOLDS = (0, 0.5, 0.7, 0.9, 0.99)
+_FILTERS = {
+    "percent": lambda share: f"{100 * share:.1f}",
+    "points": lambda gain: f"{100 * gain:+.2f}".replace("-", "−"),
+    "thousands": "{:,}".format,
+}
 
 
 @dataclass(frozen=True)
@@ -80,7 +85,7 @@ def render_report(findings: Findings) -> str:
         lstrip_blocks=True,
         optimized=False,
     )
-    environment.filters |= {"percent": lambda share: f"{100 * share:.1f}", "thousands": "{:,}".format}
+    environment.filters |= _FILTERS
     style, script = ((_FOLDER / name).read_text(encoding="utf-8") for name in (_STYLE, _SCRIPT))
     names = {entity.text for document in findings.training.documents for entity in document.entities}
     systems = _systems(findings)

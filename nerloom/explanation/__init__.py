@@ -1,0 +1,1 @@
+"""Why a model found an entity, or did not."""

@@ -1,0 +1,59 @@
+"""What an explanation holds, and how it reads."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from nerloom.corpus.document import Entity
+from nerloom.corpus.source import quoted
+from nerloom.terminal import printable
+
+
+class Evidence(NamedTuple):
+    """A feature in words, or a training example. A positive weight speaks for the entity."""
+
+    weight: float
+    text: str
+    file: str = ""
+    line: int = 0
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The evidence, heaviest first, adds up to the score. Where a rule decided, there is none."""
+
+    entity: Entity
+    found: bool
+    reason: str
+    """What the score compares, or the rule."""
+    score: float = 0.0
+    evidence: tuple[Evidence, ...] = ()
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines())
+
+    def lines(self, top: int = 8) -> list[str]:
+        """The `top` heaviest pieces of evidence, and the sum of the rest."""
+        start, end, label, text, confidence = self.entity
+        verdict = f"confidence {confidence:.2f}" if self.found else "not found"
+        lines = [
+            f"{quoted(text)} at {start}-{end}{f' as {label}' if label else ''}: {verdict}",
+            f"  {self.reason}",
+        ]
+        for each in self.evidence[:top]:
+            lines.append(
+                f"  {each.weight:+7.2f}  {each.text}" + f"  ({each.file}:{each.line})" * bool(each.file)
+            )
+        if rest := self.evidence[top:]:
+            lines.append(f"  {sum(each.weight for each in rest):+7.2f}  {len(rest):,} more")
+        if self.evidence:
+            lines.append(f"  {self.score:+7.2f}  in all")
+        return list(map(printable, lines))
+
+
+class Case(NamedTuple):
+    """A learner's case for one entity."""
+
+    reason: str
+    score: float
+    evidence: Iterable[Evidence]

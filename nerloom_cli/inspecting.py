@@ -1,0 +1,66 @@
+"""The commands that look into a model: `explain` and `suggest`."""
+
+import json
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import nerloom
+from nerloom_cli import data
+from nerloom_cli.tagging import Model
+
+if TYPE_CHECKING:
+    from nerloom.explanation.evidence import Explanation
+
+
+def explain(
+    model: Model,
+    text: Annotated[str, typer.Argument(help="A sentence, or a whole document.")],
+    expect: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Also explain why this was not found.")
+    ] = None,
+    label: Annotated[str | None, typer.Option(help="The label expected; by default the likeliest.")] = None,
+    top: Annotated[int, typer.Option(min=0, help="How many pieces of evidence to show.")] = 8,
+    as_json: data.AsJson = False,
+) -> None:
+    """Show why each entity was found: the features that weighed most, or the nearest examples."""
+    explanations = nerloom.load(model).explain(text, expected=expect or (), label=label)
+    if as_json:
+        print(json.dumps([_as_json(each) for each in explanations]))
+        return
+    if not explanations:
+        typer.echo("No entity was found. To see why, name one with --expect.", err=True)
+    for explanation in explanations:
+        title, *details = explanation.lines(top)
+        typer.secho(title, bold=True, fg="green" if explanation.found else "yellow")
+        typer.echo("\n".join(details) + "\n")
+
+
+def _as_json(explanation: "Explanation") -> dict[str, Any]:
+    evidence = [each._asdict() for each in explanation.evidence]
+    return vars(explanation) | {"entity": explanation.entity._asdict(), "evidence": evidence}
+
+
+def suggest(
+    model: Model,
+    files: data.Files,
+    count: Annotated[int, typer.Option("--count", "-n", min=1, help="How many documents to choose.")] = 50,
+    to: data.To = "doccano",
+    output: data.Output = None,
+    format: data.Format = None,
+    encoding: data.Encoding = None,
+    labels: data.Labels = None,
+    token_column: data.TokenColumn = None,
+    tag_column: data.TagColumn = None,
+) -> None:
+    """Choose the raw documents most worth annotating next, and write them with the model's entities."""
+    from nerloom.corpus.files import find_files
+    from nerloom.corpus.reading import read_raw
+    from nerloom.corpus.writing import write_documents
+
+    options = data.read_options(format, encoding, labels, token_column, tag_column)
+    chosen = nerloom.load(model).suggest(read_raw(find_files(files), options), count)
+    if len(chosen) < count:
+        typer.echo(f"Found {len(chosen):,}; copies, blanks and training text are passed over.", err=True)
+    with data.open_output(output) as stream:
+        write_documents(chosen, stream, to)
