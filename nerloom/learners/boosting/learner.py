@@ -59,6 +59,7 @@ class BoostingLearner(Learner):
 
     @classmethod
     def fit(cls, examples: Examples, settings: BoostingSettings, *, seed: int = 0) -> Self:
+        # Boosting on with the held-out rows added would be quicker, but gains next to nothing from them.
         rounds = cls._choose_rounds(examples, settings, seed) if settings.choose_rounds else settings.rounds
         return next(cls._grow(examples, settings, [rounds]))
 
