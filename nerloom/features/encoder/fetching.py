@@ -23,12 +23,14 @@ _LONGEST = 512
 def download(name: str, revision: str | None) -> Path:
     """The folder of a snapshot in the Hub's local cache, which is named after its commit."""
     try:
-        return Path(snapshot_download(name, revision=revision, allow_patterns=_FILES, ignore_patterns="*/*"))
+        with sole_use():
+            found = snapshot_download(name, revision=revision, allow_patterns=_FILES, ignore_patterns="*/*")
     except (OSError, ValueError) as error:
         raise InputError(
             f'embed.encoder: "{name}" is no folder, and could not be downloaded: {_first_line(error)} '
             "Check the name, the revision and the network, or name a folder that holds the encoder."
         ) from None
+    return Path(found)
 
 
 def fetch_encoder(source: Path, folder: Path, layers: Sequence[int], *, name: str, revision: str) -> None:

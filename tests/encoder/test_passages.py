@@ -1,0 +1,79 @@
+"""What needs no torch: passages, windows, and the checks of a config."""
+
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nerloom.config import load_config
+from nerloom.corpus.document import Document
+from nerloom.errors import InputError
+from nerloom.features.encoder.passages import PASSAGE_TOKENS, Passages
+from nerloom.features.encoder.windows import _windows
+from nerloom.features.table import TokenTable
+from nerloom.parts import sources_for
+from nerloom.text.segment import segment
+from tasks.sources import fingerprint
+
+
+def passages(*texts, language="en"):
+    table = TokenTable(segment([Document(text) for text in texts], language), sources_for(language))
+    found = Passages.of(table, language)
+    return [found.words[key] for key in found.keys]
+
+
+def test_a_long_document_is_divided_evenly_between_sentences():
+    found = passages("Ada sold it to us all for ten euros. " * 45, "", "Bo left.")
+    assert [len(words) for words in found] == [150, 150, 150, 3]
+    assert all(words[-1] == " ." for words in found)
+
+
+def test_a_long_sentence_stays_whole():
+    assert [len(words) for words in passages("on " * 5 * PASSAGE_TOKENS)] == [5 * PASSAGE_TOKENS]
+
+
+def test_a_headline_is_cased_as_its_own_document_cases_the_words():
+    own, other = passages("NATO TALKS IN OSLO.\n\nThe talks with NATO began.", "They met in town.")
+    assert "".join(own) == " NATO talks In Oslo . The talks with NATO began ."
+    assert "".join(other) == " They met in town ."
+
+
+def test_characters_keep_their_own_spacing():
+    assert "".join(*passages("我在New York工作", language="zh")) == " 我在New York工作"
+
+
+@given(st.integers(1, 400), st.integers(3, 70))
+def test_windows_fit_and_keep_each_piece_once(count, longest):
+    pieces = list(range(count))
+    windows = _windows([-1], pieces, [-2], longest)
+    assert [piece for window in windows for piece in window.ids[window.kept]] == pieces
+    assert all(len(each.ids) <= longest and each.ids[0] == -1 and each.ids[-1] == -2 for each in windows)
+
+
+def test_windows_see_context_on_both_sides_of_a_cut():
+    first, second = _windows([-1], list(range(100)), [-2], 82)
+    assert first.ids[1:-1] == list(range(60))
+    assert second.ids[1:-1] == list(range(40, 100))
+
+
+def test_states_are_keyed_on_little_source():
+    assert set(fingerprint("tasks.encode_shard")["source"]) == {
+        "tasks.encode_shard",
+        "nerloom.features.encoder.network",
+        "nerloom.features.encoder.windows",
+        "nerloom.parallel",
+    }
+
+
+@pytest.mark.parametrize("recipe", ["accurate", "distilled"])
+def test_without_the_extra_a_recipe_stops_before_reading_anything(recipe, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(InputError, match=r'needs torch.*pip install "\.\[encoder\]"'):
+        load_config(None, {"recipe": recipe, "data.train": "absent.conll"})
+
+
+def test_a_student_may_not_read_the_encoder():
+    student = {"like": "crf", "features": ["encoder"], "harvest_from": "crf"}
+    with pytest.raises(InputError, match=r"systems\.student\.features: .* Give that to its teacher"):
+        load_config(None, {"data.train": "absent.conll", "systems.student": student})

@@ -1,0 +1,159 @@
+"""The accurate and distilled recipes, on the English sample with a small real encoder."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+import nerloom
+from flows.training_job import TrainingJob, dry_run
+from nerloom.config import load_config
+from nerloom.corpus.reading import read_corpus
+from nerloom.evaluation.scores import score
+from nerloom.parts import load_part
+from nerloom.sample import FOLDER
+from storage.checkpoints import Store
+from storage.claims import prune
+from tasks.encode_shard import passages_in
+from tasks.plan import Plan
+from tasks.publish import read_summary
+from tasks.run import Observer
+from tasks.tables import TableFiles
+
+SAMPLE = FOLDER / "en"
+TEXT = "Ada Okafor flew to Lisbon on Monday."
+# The plain CRF is a mere first step here, so that the published model is sure to hold the encoder.
+ACCURATE = {"recipe": "accurate", "systems.crf.publishable": False}
+DISTILLED = {"recipe": "distilled", "data.unannotated": SAMPLE / "raw.txt", "train.folds": 2}
+
+
+@pytest.fixture(scope="module")
+def settings(snapshot):
+    return {
+        "data.train": SAMPLE / "train.jsonl",
+        "data.dev": SAMPLE / "dev.jsonl",
+        "embed.encoder": "sentence-transformers/all-MiniLM-L6-v2",
+        "embed.revision": snapshot.name,
+        "embed.layers": [2, 3],
+    }
+
+
+@pytest.fixture(scope="module")
+def trained(settings, tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("tasks.encode.SHARD_TOKENS", 1000)
+        return run(tmp_path_factory.mktemp("storage"), settings | ACCURATE)
+
+
+@pytest.fixture
+def storage(trained, tmp_path):
+    return shutil.copytree(trained.config.storage, tmp_path / "storage")
+
+
+def run(storage, settings, **rerun):
+    with TrainingJob(load_config(None, settings | {"storage": storage}), **rerun) as job:
+        for stage in job.pending:
+            job.run(stage, Observer())
+    return job
+
+
+def shards(storage):
+    """Each shard of states, by the time at which it was built."""
+    entries = [each for each in Store(storage).entries() if each.manifest.step.startswith("embed/states")]
+    return {each.manifest.built_at: each.checkpoint for each in entries}
+
+
+def encoded_since(before, storage):
+    return [
+        size
+        for time, shard in shards(storage).items()
+        if time not in before
+        for size in passages_in(shard).values()
+    ]
+
+
+def test_a_copied_model_scores_as_reported_and_names_its_encoder(trained, snapshot, tmp_path):
+    model = shutil.copytree(trained.outputs["publish/model"].path, tmp_path / "model")
+    gold = read_corpus([SAMPLE / "dev.jsonl"]).documents
+    reported = read_summary(trained.outputs)["systems"][-1]["dev"]["f1"]
+    assert score(gold, list(nerloom.load(model).tag_many(gold))).to_json()["f1"] == reported > 0.8
+    [about] = [json.loads(path.read_text()) for path in model.rglob("encoder.json")]
+    assert (about["name"], about["revision"]) == (trained.config.embed.encoder, snapshot.name)
+
+
+def test_texts_without_tokens_are_tagged(trained):
+    assert nerloom.load(trained.config.storage).tag(" ").entities == []
+
+
+def test_a_model_from_a_folder_needs_that_folder_no_more(settings, snapshot, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    shutil.copytree(snapshot, "mine")
+    run(tmp_path / "storage", settings | ACCURATE | {"embed.encoder": "mine", "embed.layers": [1]})
+    shutil.rmtree("mine")
+    assert "Ada Okafor" in [entity.text for entity in nerloom.load("storage").tag(TEXT).entities]
+
+
+def test_a_model_says_how_to_install_what_it_needs(trained, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(nerloom.InputError, match=r"This model .* pip install"):
+        nerloom.load(trained.config.storage)
+
+
+def test_pruning_leaves_nothing_to_redo(settings, storage):
+    run(storage, settings | ACCURATE)
+    prune(Store(storage))
+    results = dry_run(load_config(None, settings | ACCURATE | {"storage": storage}))
+    assert {result.status for result in results} == {"cached", "skipped"}
+
+
+def test_only_new_documents_are_encoded_wherever_they_stand(settings, storage, tmp_path):
+    lines = (SAMPLE / "train.jsonl").read_text().splitlines()
+    for place in (60, 30, 0):
+        lines.insert(place, json.dumps({"text": f"It rained for {place} days.", "entities": []}))
+    (tmp_path / "more.jsonl").write_text("\n".join(lines))
+    before = shards(storage)
+    run(storage, settings | ACCURATE | {"data.train": tmp_path / "more.jsonl"})
+    assert encoded_since(before, storage) == [6, 6, 6]
+
+
+def test_only_a_damaged_shard_is_encoded_again(settings, storage):
+    before = shards(storage)
+    damaged, *others = before.values()
+    sizes = list(passages_in(damaged).values())
+    (damaged.path / "float16.npy").write_bytes(b"")
+    run(storage, settings | ACCURATE)
+    assert others and encoded_since(before, storage) == sizes
+
+
+def test_a_forced_rerun_encodes_everything_again(settings, storage):
+    before, everything = shards(storage), encoded_since({}, storage)
+    run(storage, settings | ACCURATE, rerun="embed")
+    assert sorted(encoded_since(before, storage)) == sorted(everything)
+
+
+def test_a_distilled_model_tags_without_torch_and_raw_text_is_encoded_once(settings, storage):
+    job = run(storage, settings | DISTILLED)
+    assert job.results["harvest"].status == job.results["retrain"].status == "built"
+    model = job.outputs["publish/model"].path
+    assert not list(model.rglob("*.safetensors"))
+    script = (
+        "import sys; sys.modules.update(torch=None, transformers=None); import nerloom; "
+        "print([entity.text for entity in nerloom.load(sys.argv[1]).tag(sys.argv[2]).entities])"
+    )
+    assert "Ada Okafor" in subprocess.check_output([sys.executable, "-c", script, model, TEXT], text=True)
+
+    before = shards(storage)
+    job = run(storage, settings | DISTILLED | {"seed": 1})
+    assert job.results["harvest"].status == "built" and not encoded_since(before, storage)
+
+
+def test_stored_states_give_the_labels_that_tagging_does(settings, storage):
+    job = run(storage, settings | DISTILLED)
+    [shard] = [made for name, made in job.outputs.items() if name.startswith("harvest/teacher/")]
+    parts = [load_part(part.path) for part in Plan(job, job.outputs).parts_of("teacher").values()]
+    harvested = TableFiles("en", shard).labelled(*parts)
+    assert len(harvested.spans) > 100
+    assert parts[-1].predict(harvested.table).spans.tolist() == harvested.spans.tolist()
