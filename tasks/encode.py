@@ -129,10 +129,9 @@ def calibrate(
     folder: Path, weights: Checkpoint, language: str, passages: Checkpoint, shards: list[Checkpoint]
 ) -> None:
     """On training passages alone. Keys are digests, so the first in order are a random sample."""
-    chosen = sorted(Passages.load(passages.path).words)[:_CALIBRATION_PASSAGES]
-    sample = dict.fromkeys(chosen)
-    sample |= {key: states.copy() for key, states in read_states(shards) if key in sample}
-    save_part(Encoder.calibrate(weights.path, language, sample.values()), folder)
+    chosen = set(sorted(Passages.load(passages.path).words)[:_CALIBRATION_PASSAGES])
+    sample = {key: states.copy() for key, states in read_states(shards) if key in chosen}
+    save_part(Encoder.calibrate(weights.path, language, [sample[key] for key in sorted(sample)]), folder)
 
 
 def standardise(folder: Path, encoder: Checkpoint, passages: Checkpoint, shards: list[Checkpoint]) -> None:

@@ -35,8 +35,8 @@ class Encoder(Part):
         self._weights, self._language, self._moments = weights, language, moments
 
     @classmethod
-    def calibrate(cls, weights: Path, language: str, sample: Iterable[NDArray[np.float16]]) -> Self:
-        states = np.concatenate(list(sample), dtype=np.float32)
+    def calibrate(cls, weights: Path, language: str, sample: list[NDArray[np.float16]]) -> Self:
+        states = np.concatenate(sample, dtype=np.float32)
         return cls(weights, language, np.stack([states.mean(axis=0), states.std(axis=0).clip(min=1e-4)]))
 
     def compute(self, table: TokenTable, column: str) -> Columns:
