@@ -82,10 +82,6 @@ class BulkJob(Job):
     def _input_files(self, inputs: Sequence[str | Path]) -> list[InputFile]:
         # The output folder may lie inside a folder of input.
         paths = [path for path in find_files(inputs) if not path.resolve().is_relative_to(self.output)]
-        if stream := next((path for path in paths if not path.is_file()), None):
-            raise InputError(
-                f"{stream} is not a file, so it could not be read again to resume. Use `nerloom tag`."
-            )
         if not paths:
             raise InputError(f"All the input lies in {self.output}. Name another folder for the shards.")
         return [InputFile(path.absolute()) for path in paths]

@@ -31,10 +31,7 @@ def dask_cluster(address: str, storage: Path, *, tracked: bool) -> Iterator[Clus
         @cache
         def connect() -> "Client":
             client = _connect(address, tracked, resources)
-            if blind := [worker for worker, sees in client.run(_sees, storage).items() if not sees]:
-                raise InputError(
-                    f"The Dask worker {blind[0]} cannot see {storage}. Mount it there, at that path."
-                )
+            _check_workers(client, storage)
             return client
 
         yield lambda orders: _build(connect(), orders, tracked)
@@ -56,6 +53,14 @@ def _connect(address: str, tracked: bool, resources: ExitStack) -> "Client":
         ) from None
     except OSError:
         raise ConnectionError(f"The Dask scheduler at {address} does not answer.") from None
+
+
+def _check_workers(client: "Client", storage: Path) -> None:
+    for worker, sees in client.run(_sees, storage, on_error="return").items():
+        if sees is False:
+            raise InputError(f"The Dask worker {worker} cannot see {storage}. Mount it there, at that path.")
+        if isinstance(sees, ImportError):
+            raise InputError(f"The Dask worker {worker} cannot import nerloom. Install this release there.")
 
 
 def _sees(folder: Path) -> bool:

@@ -7,7 +7,7 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from threading import Lock
 from typing import Any
 from uuid import UUID
@@ -43,6 +43,7 @@ class Tracker:
 
     def run_in_flow(self) -> State:
         """For a deployed flow. The whole text of an error goes only to this machine's standard error."""
+        _tracker.set(self)
         with self._job:
             state = self._run_stages()
         if isinstance(self._error, InputError):
@@ -53,7 +54,8 @@ class Tracker:
 
     def run_as_flow(self) -> None:
         """For a job that was set up outside any flow. A stage's error is raised here."""
-        run = flow(name=self._job.flow_name, persist_result=False)(lambda: self._run_stages())
+        _tracker.set(self)
+        run = flow(name=self._job.flow_name, persist_result=False)(_flow_body)
         try:
             state = run(return_state=True)
         finally:
@@ -65,22 +67,21 @@ class Tracker:
     def _run_stages(self) -> State:
         for name, parents in self._job.stages.items():
             task = Task(
-                self._attempt,
+                _task_body,
                 name=name,
                 task_run_name=name,
                 cache_policy=NO_CACHE,
                 persist_result=False,
                 retries=len(RETRY_DELAYS),
                 retry_delay_seconds=RETRY_DELAYS,
-                retry_condition_fn=lambda *_, **__: is_transient(self._error),
+                retry_condition_fn=_should_retry,
             )
             self._states[name] = task(name, [self._states[parent] for parent in parents], return_state=True)
             if not self._states[name].is_completed():
                 return Failed(message=self._states[name].message)
         return conclude(self._job.report())
 
-    def _attempt(self, stage: str, after: object) -> State:
-        """`after` is there for the UI, which draws an arrow from each task whose result another takes."""
+    def _attempt(self, stage: str) -> State:
         self._error = None
         try:
             status = self._run_stage(stage).status
@@ -109,6 +110,23 @@ class Tracker:
         deadline = time.monotonic() + _SETTLE_SECONDS
         while self._states and not _is_recorded([*self._states.values()][-1]) and time.monotonic() < deadline:
             time.sleep(0.05)
+
+
+# Prefect sends Dask's workers the function of the flow and of the task, so neither may hold the job.
+_tracker: ContextVar[Tracker] = ContextVar("tracker")
+
+
+def _flow_body() -> State:
+    return _tracker.get()._run_stages()
+
+
+def _task_body(stage: str, after: object) -> State:
+    """`after` is there for the UI, which draws an arrow from each task whose result another takes."""
+    return _tracker.get()._attempt(stage)
+
+
+def _should_retry(*_: Any, **__: Any) -> bool:
+    return is_transient(_tracker.get()._error)
 
 
 def _is_recorded(state: State) -> bool:

@@ -19,6 +19,7 @@ from urllib.parse import quote
 
 from filelock import FileLock
 
+from nerloom.errors import InputError
 from storage import files
 
 NAME_LENGTH = 20
@@ -50,6 +51,16 @@ class InputFile:
     """A user's file, as the argument of a step: keyed by its name and bytes, wherever it lies."""
 
     path: Path
+
+    def digest(self) -> str:
+        if not self.path.is_file():
+            raise InputError(
+                f"{self.path}: not a file, so it could not be read again to resume. Save it as one."
+            )
+        try:
+            return files.input_digest(self.path)
+        except PermissionError:
+            raise InputError(f"{self.path}: you may not read this file. Change its permissions.") from None
 
 
 @dataclass(frozen=True)

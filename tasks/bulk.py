@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -66,20 +66,11 @@ def tag_shard(folder: Path, *, model: Checkpoint, shard: Checkpoint, to: str) ->
     tagged = _tagger(model.path).tag_many(load_documents(shard.path))
     path = folder / shard.path.with_suffix(f".{to}").name
     if to == "parquet":
-        pl.DataFrame(list(map(_row, tagged)), schema=_SCHEMA, orient="row").write_parquet(path)
+        rows = [(each.id, each.text, [entity._asdict() for entity in each.entities]) for each in tagged]
+        pl.DataFrame(rows, schema=_SCHEMA, orient="row").write_parquet(path)
     else:
         with path.open("w", encoding="utf-8", newline="\n") as stream:
             write_documents(tagged, stream, to)
-
-
-def _row(document: Document) -> tuple[str, str, list[dict[str, Any]]]:
-    # Parquet cannot hold half a surrogate pair. A question mark takes its place, so offsets stay right.
-    id, text = (value.encode(errors="replace").decode() for value in (document.id, document.text))
-    return (
-        id,
-        text,
-        [entity._asdict() | {"text": text[entity.start : entity.end]} for entity in document.entities],
-    )
 
 
 @lru_cache(maxsize=1)

@@ -10,7 +10,6 @@ import numpy as np
 from pydantic import BaseModel
 
 from storage.checkpoints import Checkpoint, InputFile
-from storage.files import input_digest
 from tasks.sources import fingerprint
 
 Ingredients = dict[str, dict[str, Any]]
@@ -32,7 +31,7 @@ def _leaves(name: str, value: Any) -> Iterator[tuple[str, str, Any]]:
     if isinstance(value, Checkpoint):
         yield "checkpoint", name, value.digest
     elif isinstance(value, InputFile):
-        yield "file", name, [value.path.name, input_digest(value.path)]
+        yield "file", name, [value.path.name, value.digest()]
     elif isinstance(value, Enum):
         yield from _leaves(name, value.value)
     elif isinstance(value, np.generic):

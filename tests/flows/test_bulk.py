@@ -1,0 +1,78 @@
+import json
+import shutil
+
+import polars as pl
+import pytest
+
+import nerloom
+from benchmarks.resilience import bulk_cost
+from flows.bulk_job import BulkJob
+from nerloom.errors import InputError
+from tasks.run import Observer
+
+
+@pytest.fixture
+def texts(trained_sample, tmp_path):
+    """The sample's raw text, in three files."""
+    lines = (trained_sample.folder / "raw.txt").read_text().splitlines()
+    (tmp_path / "in").mkdir()
+    for number in range(3):
+        (tmp_path / "in" / f"{number}.txt").write_text(
+            "\n".join(lines[number * 20 : number * 20 + 20]) + "\n"
+        )
+    return lines[:60]
+
+
+@pytest.fixture
+def bulk(trained_sample, tmp_path):
+    def run(output=tmp_path / "out", **options):
+        with BulkJob(
+            trained_sample.storage, [tmp_path / "in"], output, shard_characters=4000, **options
+        ) as job:
+            return {stage: job.run(stage, Observer()) for stage in job.pending}
+
+    return run
+
+
+def read_shards(folder, to):
+    paths = sorted(folder.glob("part-*"))
+    assert len(paths) > 1 and {path.suffix for path in paths} == {f".{to}"}
+    if to == "parquet":
+        return pl.read_parquet(paths).to_dicts()
+    return [json.loads(line) for path in paths for line in path.read_text().splitlines()]
+
+
+def test_shards_hold_what_the_tagger_finds_in_order(trained_sample, texts, bulk, tmp_path):
+    tagged = nerloom.load(trained_sample.storage).tag_many(texts)
+    expected = [(document.text, [entity._asdict() for entity in document.entities]) for document in tagged]
+    for to in ("parquet", "jsonl"):
+        bulk(to=to)
+        assert [(row["text"], row["entities"]) for row in read_shards(tmp_path / "out", to)] == expected
+
+
+def test_a_second_run_redoes_only_what_is_missing(texts, bulk, tmp_path):
+    bulk()
+    assert {result.status for result in bulk().values()} == {"cached"}
+    rows = read_shards(tmp_path / "out", "parquet")
+    shutil.rmtree(tmp_path / "out/.nerloom-bulk/checkpoints/tag.part-000001")
+    (tmp_path / "out/part-000000.parquet").unlink()
+    assert bulk()["tag"].reasons == ["tag/part-000001: not built yet"]
+    assert read_shards(tmp_path / "out", "parquet") == rows
+
+
+def test_less_input_leaves_no_stale_shard_and_output_is_never_input(texts, bulk, tmp_path):
+    bulk(output := tmp_path / "in" / "tagged", to="jsonl")
+    (tmp_path / "in" / "2.txt").unlink()
+    bulk(output, to="jsonl")
+    assert [row["text"] for row in read_shards(output, "jsonl")] == texts[:40]
+
+
+def test_a_folder_with_other_data_is_not_written_to(texts, bulk, tmp_path):
+    with pytest.raises(InputError, match="already holds other data"):
+        bulk(tmp_path)
+
+
+def test_ten_times_the_text_takes_the_same_memory(trained_sample, tmp_path):
+    model, text = trained_sample.storage, trained_sample.folder / "raw.txt"
+    small, large = (bulk_cost(model, text, copies, tmp_path, "--shard-size=10000")[2] for copies in (1, 10))
+    assert large < 1.2 * small

@@ -1,0 +1,212 @@
+"""Against a real server: the one that `nerloom serve` starts. The last two tests stop it and go without."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import time
+from itertools import pairwise
+from urllib.parse import urlsplit
+
+import httpx
+import psutil
+import pytest
+
+from benchmarks.resilience import NERLOOM, cluster_that_loses_a_worker
+from flows.tracking import is_transient, public_account
+from nerloom.errors import InputError
+from storage.files import file_digests
+from tasks.run import InputChanged
+
+BEFORE_STACK = ["ingest", "segment", "gazetteer", "featurize", "train"]
+
+
+def wait_for(find, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := find()):
+        assert time.monotonic() < deadline
+        time.sleep(0.25)
+    return found
+
+
+class Served:
+    def __init__(self, project, *options):
+        self.project, self.log = project, project.folder / "serve.log"
+        with self.log.open("w") as log:
+            command = [NERLOOM, "serve", "--port", "0", *options]
+            self.process = subprocess.Popen(command, cwd=project.folder, stderr=log, start_new_session=True)
+
+    def connect(self):
+        wait_for(lambda: "Ctrl-C stops" in self.log.read_text() or self.process.poll() is not None)
+        self.url = (self.project.storage / "server").read_text()
+        (self.deployment,) = self.post("deployments/filter")
+
+    def post(self, path, **body):
+        # SQLite is sometimes busy, which Prefect's own client also answers by trying again.
+        while (response := httpx.post(f"{self.url}/{path}", json=body, timeout=60)).status_code == 503:
+            time.sleep(0.25)
+        return response.raise_for_status().json()
+
+    def runs(self, *types):
+        return self.post(
+            "flow_runs/filter", flow_runs={"state": {"type": {"any_": types}}}, sort="START_TIME_ASC"
+        )
+
+    def of_run(self, kind, run, **options):
+        return self.post(f"{kind}/filter", flow_runs={"id": {"any_": [run["id"]]}}, **options)
+
+    def start(self, **parameters):
+        return self.post(f"deployments/{self.deployment['id']}/create_flow_run", parameters=parameters)
+
+    def finished(self, run):
+        ended = ("COMPLETED", "FAILED", "CRASHED", "CANCELLED")
+        return wait_for(
+            lambda: [each for each in self.of_run("flow_runs", run) if each["state_type"] in ended]
+        )[0]
+
+    def stages(self, run, last):
+        """The newest task run of each name, once `last` is on record."""
+
+        def find():
+            tasks = self.of_run("task_runs", run, sort="EXPECTED_START_TIME_ASC")
+            newest = {task["name"]: task for task in tasks}
+            return newest.get(last, {}).get("state_type") in ("COMPLETED", "FAILED") and newest
+
+        return wait_for(find)
+
+    def logs(self, run):
+        return "\n".join(
+            log["message"] for log in self.post("logs/filter", logs={"flow_run_id": {"any_": [run["id"]]}})
+        )
+
+
+@pytest.fixture(scope="module")
+def served(trained_sample, tmp_path_factory):
+    """Scheduled every second, with a rollback behind it, until the first run has ended."""
+    project = trained_sample.copy(tmp_path_factory.mktemp("served") / "project")
+    project.run({"systems.seed_lists.settings.k": 9, "publish.tolerance": 100})
+    chosen = project.registry.live()
+    project.run({"publish.tolerance": 100})
+    served = Served(project, "--cron", "* * * * * *", "--timezone", "Asia/Tokyo")
+    served.chosen = project.registry.promote(chosen)
+    try:
+        served.connect()
+        wait_for(lambda: served.runs("COMPLETED", "FAILED", "CRASHED"))
+        served.post(f"deployments/{served.deployment['id']}/pause_deployment")
+        wait_for(lambda: not served.runs("PENDING", "RUNNING", "SCHEDULED"))
+        yield served
+    finally:
+        served.process.terminate()
+        served.process.wait()
+
+
+def test_a_scheduled_run_fires_and_leaves_a_rollback_in_place(served):
+    run = served.runs("COMPLETED")[0]
+    assert run["auto_scheduled"] and served.deployment["schedules"][0]["schedule"]["timezone"] == "Asia/Tokyo"
+    assert run["state_name"] == "HeldBack" and "rolled back" in run["state"]["message"]
+    assert served.project.registry.live() == served.chosen
+    assert {task["state_name"] for task in served.stages(run, "publish").values()} == {"Cached", "Skipped"}
+
+
+def test_runs_that_fall_due_during_another_are_dropped(served):
+    runs = served.runs("COMPLETED")
+    assert served.runs("CANCELLED")
+    assert all(first["end_time"] <= second["start_time"] for first, second in pairwise(runs))
+
+
+def test_the_ui_has_arrows_scores_and_a_menu_of_stages(served):
+    run = served.runs("COMPLETED")[0]
+    stages = served.stages(run, "publish")
+    parents = {parent["id"] for parent in stages["featurize"]["task_inputs"]["after"]}
+    assert parents == {stages["gazetteer"]["id"], stages["embed"]["id"]}
+    (scores,) = (each for each in served.of_run("artifacts", run) if each["key"] == "nerloom-scores")
+    assert [row["system"] for row in json.loads(scores["data"])][:2] == ["initial", "seed_lists"]
+    menu = served.deployment["parameter_openapi_schema"]["properties"]["rerun_this_stage"]["enum"]
+    assert menu == ["none", *stages]
+    assert "<html" in httpx.get(served.url.removesuffix("api"), follow_redirects=True).text
+
+
+def test_retry_resumes_a_failed_run_without_redoing_what_it_finished(served):
+    (obstacle := served.project.storage / "locks" / "stack.stacking").unlink()
+    obstacle.mkdir()
+    run = served.finished(served.start(rerun_this_stage="train", and_all_that_follows=True))
+    obstacle.rmdir()
+    assert run["state_type"] == "FAILED"
+    assert run["state"]["message"].startswith("stack failed") and "nerloom run" in run["state"]["message"]
+    stages = served.stages(run, "stack")
+    assert (stages["train"]["state_name"], stages["stack"]["run_count"]) == ("Completed", 1)
+    wait_for(lambda: "a rerun was asked for" in served.logs(run))
+
+    served.post(
+        f"flow_runs/{run['id']}/set_state", state={"type": "SCHEDULED", "name": "AwaitingRetry"}, force=True
+    )
+    assert served.finished(run)["state_type"] == "COMPLETED"
+    stages = served.stages(run, "publish")
+    assert [stages[name]["state_name"] for name in (*BEFORE_STACK, "stack")] == ["Cached"] * 5 + ["Completed"]
+
+
+def test_a_ragged_row_is_a_failed_ingest_and_its_text_stays_here(served):
+    (served.project.folder / "ragged.conll").write_text("Ada B-PER\nleft O\nLisbon\n. O\n")
+    (config := served.project.folder / "ragged.yaml").write_text("data: {train: ragged.conll}")
+    run = served.finished(served.start(config=str(config)))
+    assert "ragged.conll:3" in served.stages(run, "ingest")["ingest"]["state"]["message"]
+    wait_for(lambda: "Finished in state" in served.logs(run) and "Lisbon" in served.log.read_text())
+    assert "Lisbon" not in served.logs(run) + json.dumps([run, served.of_run("task_runs", run)])
+
+
+def test_dask_gives_the_local_output_though_a_worker_is_killed(served, trained_sample, fresh, monkeypatch):
+    monkeypatch.setenv("PREFECT_API_URL", served.url)
+    tag = ["bulk", ".nerloom", "raw.txt", "--shard-size=5000", "-o"]
+    with cluster_that_loses_a_worker() as address:
+        fresh.config.write_text(fresh.config.read_text() + f"dask: {{address: '{address}'}}")
+        for words in (["run"], [*tag, "spread", "--no-tracking"]):
+            result = fresh.command(*words)
+            assert result.returncode == 0, result.stderr
+    assert fresh.registry.live() == trained_sample.registry.live()
+    assert "train/seed_lists/fold-2" in served.stages(served.runs("COMPLETED")[-1], "publish")
+    assert fresh.command(*tag, "local", "--dask=").returncode == 0
+    assert list(served.stages(served.runs("COMPLETED")[-1], "gather")) == ["split", "tag", "gather"]
+    local, spread = (
+        {
+            name: digest
+            for name, digest in file_digests(fresh.folder / output).items()
+            if name.startswith("part-")
+        }
+        for output in ("local", "spread")
+    )
+    assert len(local) > 2 and local == spread
+
+
+def test_ctrl_c_stops_all_that_serve_started(served):
+    run = served.start(rerun_this_stage="ingest", and_all_that_follows=True)
+    wait_for(lambda: served.of_run("flow_runs", run)[0]["state_type"] == "RUNNING")
+    children, said = psutil.Process(served.process.pid).children(recursive=True), served.log.read_text()
+    os.killpg(served.process.pid, signal.SIGINT)
+    assert served.process.wait(timeout=60) == 0
+    assert len(children) >= 2 and not psutil.wait_procs(children, timeout=10)[1]
+    assert "Traceback" not in served.log.read_text().removeprefix(said)
+    with socket.socket() as probe:
+        assert probe.connect_ex(("127.0.0.1", urlsplit(served.url).port)) != 0
+
+
+def test_a_run_starts_a_temporary_server_without_noise(trained):
+    result = trained.command("run")
+    assert result.returncode == 0
+    assert result.stdout.count("Cached") == 10 and "nerloom tag .nerloom FILE" in result.stdout
+    assert {line.partition(":")[0] for line in result.stderr.splitlines()} <= {*BEFORE_STACK, "harvest"}
+
+
+@pytest.mark.parametrize(
+    ("error", "transient"),
+    [
+        (InputChanged("train.conll changed"), True),
+        (ConnectionError("no scheduler"), True),
+        (OSError(28, "No space left on device"), False),
+        (InputError('train.conll:3: "Lisbon" has no tag'), False),
+        (KeyError("Lisbon"), False),
+    ],
+)
+def test_only_what_can_pass_is_retried_and_no_error_quotes_the_corpus(error, transient):
+    assert is_transient(error) == transient
+    assert "Lisbon" not in public_account(error)

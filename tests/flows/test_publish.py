@@ -1,0 +1,117 @@
+"""The promotion gate, with real models that are better the more of the sample they learn."""
+
+import json
+
+import pytest
+
+import nerloom
+
+ONE_SYSTEM = {f"systems.{name}": None for name in ("seed_lists", "stacking", "unannotated")}
+
+
+def publish(project, documents=None, tolerance=0.5, change=lambda records: records, **data):
+    """Train on the first `documents`, and return the verdict with the model's dev F1 in points."""
+    train = project.rewritten("train.jsonl", lambda records: change(records[:documents]))
+    overrides = {"data.train": train, "publish.tolerance": tolerance} | {
+        f"data.{k}": v for k, v in data.items()
+    }
+    report = project.run(ONE_SYSTEM | overrides).report()
+    assert report.verdict.is_live == (project.registry.live() == report.verdict.version)
+    return report.verdict, 100 * report.summary["systems"][0]["dev"]["f1"]
+
+
+def relabelled(rename):
+    def change(records):
+        for record in records:
+            record["entities"] = [
+                entity | {"label": rename(entity["label"])} for entity in record["entities"]
+            ]
+        return records
+
+    return change
+
+
+def test_a_worse_model_is_held_back_with_the_reason_until_it_is_promoted(fresh):
+    (good, good_f1), (poor, poor_f1) = publish(fresh), publish(fresh, 5)
+    assert good.is_live and not poor.is_live
+    assert f"{poor_f1:.2f} F1 against {good_f1:.2f} for {good.version}" in poor.text
+    listing = fresh.command("models").stdout
+    assert "held back" in listing and f"against {good_f1:.2f}" in listing
+    assert fresh.command("promote", poor.version[:5]).stdout == f"Version {poor.version} is live.\n"
+    assert publish(fresh, 5)[0].is_live
+
+
+def test_small_losses_do_not_add_up(fresh):
+    (best, a), (_, b), (_, c) = (publish(fresh, documents, tolerance=0) for documents in (None, 20, 5))
+    assert a > b > c
+    tolerance = max(a - b, b - c) + 0.01
+    assert publish(fresh, 20, tolerance)[0].is_live
+    fresh.registry.prune(keep=0)
+    verdict, _ = publish(fresh, 5, tolerance)
+    assert not verdict.is_live and f"{best.version}, the best version" in verdict.text
+
+
+def test_a_rollback_holds_against_later_runs_and_a_new_dev_file(fresh):
+    (old, _), (new, _) = publish(fresh, 20), publish(fresh)
+    assert new.is_live
+    fresh.registry.promote(old.version)
+    for dev in ("dev.jsonl", "test.jsonl"):
+        verdict, _ = publish(fresh, dev=str(fresh.folder / dev))
+        assert "rolled back" in verdict.text and fresh.registry.live() == old.version
+    assert publish(fresh, 60)[0].is_live
+
+
+def test_a_rollback_holds_against_a_version_that_was_held_back(fresh):
+    (poor, _), _, (middling, _) = (publish(fresh, documents) for documents in (5, None, 20))
+    assert not middling.is_live
+    fresh.registry.promote(poor.version)
+    assert not publish(fresh, 20)[0].is_live
+
+
+def test_changing_the_config_and_changing_it_back_restores_the_first_model(trained):
+    first = trained.registry.live()
+    trained.run({"systems.seed_lists.settings.k": 9, "publish.tolerance": 100})
+    assert trained.registry.live() != first
+    assert trained.built({"publish.tolerance": 100}) == ["publish"]
+    assert trained.registry.live() == first
+
+
+@pytest.mark.parametrize(
+    ("rename", "documents", "is_live"),
+    [
+        (str.lower, 5, True),
+        (lambda label: "PLACE" if label == "LOC" else label, None, True),
+        (lambda label: "PLACE" if label == "LOC" else label, 5, False),
+    ],
+)
+def test_models_are_compared_on_the_labels_that_they_share(fresh, rename, documents, is_live):
+    publish(fresh)
+    dev = fresh.rewritten("dev.jsonl", relabelled(rename))
+    assert publish(fresh, documents, 5, relabelled(rename), dev=dev)[0].is_live == is_live
+
+
+def test_a_live_model_that_learnt_the_new_dev_set_does_not_wedge_the_gate(fresh):
+    publish(fresh)
+    verdict, _ = publish(fresh, 40, dev=fresh.rewritten("train.jsonl", lambda records: records[40:]))
+    assert verdict.is_live and "fewer than 30 dev entities" in verdict.text
+
+
+def test_a_damaged_live_model_is_restored(trained):
+    (trained.registry.folder(trained.registry.live()) / "model.json").write_text("{")
+    assert trained.built() == ["publish"]
+    assert "PER" in nerloom.load(trained.storage).labels
+
+
+def test_prune_leaves_the_next_run_cached(trained):
+    trained.run({"train.folds": 2, "publish.tolerance": 100})
+    before = len(trained.snapshot())
+    assert trained.command("prune", "--keep", "0").returncode == 0
+    assert len(trained.snapshot()) < before
+    assert trained.built({"train.folds": 2, "publish.tolerance": 100}) == []
+    assert json.loads(trained.command("models", "--json").stdout)[0]["live"]
+
+
+def test_prune_refuses_a_folder_that_is_no_store(fresh):
+    (own := fresh.folder / "models" / "mine").mkdir(parents=True)
+    assert fresh.command("prune", "--storage", ".").returncode == 2
+    assert own.exists()
