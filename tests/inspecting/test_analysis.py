@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+
+from nerloom.corpus.document import Document, Entity
+from nerloom.corpus.passages import Passages, joined_entities
+from nerloom.corpus.schemes import TagScheme
+from nerloom.evaluation import analysis
+from nerloom.evaluation.disagreements import Confusion, disagreements
+from nerloom.evaluation.mistakes import likely_mistakes
+from nerloom.evaluation.scores import Scores
+from nerloom.text.segment import segment
+
+
+def entities(*spans):
+    return [Entity(start, end, label, f"name {start}", *rest) for start, end, label, *rest in spans]
+
+
+GOLD = entities((0, 2, "A"), (3, 5, "A"), (6, 8, "B"), (9, 11, "B"), (12, 14, "A"), (20, 22, "B"))
+FOUND = entities(
+    (0, 2, "A", 0.9), (3, 5, "B", 0.4), (7, 10, "B", 0.6), (14, 16, "A", 0.5), (20, 22, "B", 0.5)
+)
+
+
+def test_overlapping_errors_are_one_and_touching_ones_are_two():
+    assert [(each.kind, each.start, each.end) for each in disagreements(GOLD, FOUND)] == [
+        ("wrong type", 3, 5),
+        ("wrong boundary", 6, 11),
+        ("missed", 12, 14),
+        ("spurious", 14, 16),
+    ]
+
+
+def test_the_confusion_table_counts_each_gold_entity_once():
+    table = Confusion.of(GOLD, FOUND)
+    assert table.same_span == {("A", "A"): 1, ("A", "B"): 1, ("B", "B"): 1}
+    assert table.other == {("B", "wrong boundary"): 2, ("A", "missed"): 1, ("A", "spurious"): 1}
+
+
+def test_scores_by_familiarity_and_threshold():
+    assert analysis.scores_by_familiarity(GOLD, FOUND, {"NAME 0", "name 3"}) == (
+        Scores(2, 2, 1),
+        Scores(4, 3, 1),
+    )
+    at = analysis.scores_by_threshold(GOLD, FOUND)
+    assert [at(0), at(0.5), at(0.95)] == [Scores(6, 5, 2), Scores(6, 4, 2), Scores(6, 0, 0)]
+
+
+def test_the_bootstrap_matches_the_binomial_interval_and_is_paired():
+    units = np.arange(1000)
+    gold = entities(*((unit, unit + 1, "A") for unit in range(1000)))
+    half, more = ([each._replace(label="AB"[each.start >= right]) for each in gold] for right in (500, 600))
+    margin = 1.96 * (0.1 * 0.9 / 1000) ** 0.5
+    gain = analysis.paired_bootstrap(gold, more, half, units)
+    assert gain == pytest.approx((0.1, 0.1 - margin, 0.1 + margin), abs=0.003)
+    assert analysis.paired_bootstrap(gold, half, half, units) == (0, 0, 0)
+
+
+@pytest.mark.parametrize(("documents", "units"), [(3, 6), (50, 50)])
+def test_few_documents_are_resampled_by_sentence(documents, units):
+    assert len(analysis.unit_starts(segment([Document("It rained. We left.")] * documents, "en"))) == units
+
+
+def test_a_passage_stays_in_its_sentence_and_knows_its_line():
+    text = "It rained. Then old Pia went far away. We left."
+    documents = [
+        Document("First."),
+        Document(text, entities=[Entity(20, 23, "PER", "Pia")], source="a", line=2),
+    ]
+    passages, [entity] = Passages(segment(documents, "en"), documents), joined_entities(documents)
+    assert passages.around(*entity[:2]) == ("Then old ", "Pia", " went far away.", "a", 2)
+    assert passages.around(*entity[:2], reach=1)[:3] == ("…old ", "Pia", " went…")
+
+
+def test_mistakes_are_ranked_by_their_least_sure_token():
+    passages = Passages(segment([Document("Pia Holm met Ivo in Oslo")], "en"))
+    scheme = TagScheme("IOB1", ("LOC", "PER"))
+    gold, guessed = np.array([[1, 2, 1], [3, 4, 0], [5, 6, 0]]), np.array([[0, 2, 1], [3, 4, 1], [5, 6, 0]])
+    tags = scheme.encode(guessed, passages.tokens.sentence_starts)
+    found = likely_mistakes(passages, gold, tags, np.array([0.99, 0.5, 1, 0.75, 1, 1]), scheme)
+    assert [(each.kind, each.gold[0].text, sure) for each, sure in found] == [
+        ("wrong type", "Ivo", 0.75),
+        ("wrong boundary", "Holm", 0.5),
+    ]

@@ -1,0 +1,77 @@
+import json
+import os
+import re
+import sys
+from html.parser import HTMLParser
+
+import pytest
+
+from nerloom.corpus.display import terminal_lines
+from nerloom.corpus.document import Document, Entity
+from nerloom_cli import tagging
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+
+    def handle_data(self, data):
+        self.text += data
+
+
+@pytest.fixture
+def document(hostile):
+    attacks, label = hostile
+    return Document("\n".join(attacks), entities=[Entity(0, len(attacks[0]), label, attacks[0], 0.5)])
+
+
+def test_a_notebook_shows_markup_as_text(document, hostile):
+    (first, second, third, _), label = hostile
+    page = Page(document._repr_html_())
+    assert page.tags == ["p", "mark", "b"]
+    assert page.text == f"{first}{label}\n{second}\n{third}\n\\x1b[31m\\x1b]0;title\\x07\\u202e\n"
+
+
+def test_the_only_escapes_in_a_terminal_are_the_colours(document):
+    coloured, plain = ("".join(terminal_lines([document], colour=colour)) for colour in (True, False))
+    assert coloured != plain == re.sub("\x1b\\[\\d+m", "", coloured)
+    assert plain.replace("\n", "").isprintable()
+
+
+@pytest.fixture
+def text_file(tmp_path):
+    (tmp_path / "text.txt").write_text("Ada Okafor left <b>.\n")
+    return tmp_path / "text.txt"
+
+
+def test_to_html(job, command, text_file):
+    page = Page(command("tag", job("fast").store.root, text_file, "--to", "html").stdout)
+    assert page.tags[-3:] == ["p", "mark", "b"] and "Ada OkaforPER left <b>." in page.text
+
+
+@pytest.mark.skipif(not hasattr(os, "openpty"), reason="needs a pseudo-terminal")
+@pytest.mark.parametrize(
+    ("to", "no_colour", "start"),
+    [(None, "", "\x1b["), (None, "1", "[Ada Okafor PER] left"), ("jsonl", "", "{")],
+)
+def test_a_terminal_gets_colour_unless_told_otherwise(job, text_file, monkeypatch, to, no_colour, start):
+    storage, (reader, writer) = job("fast").store.root, os.openpty()
+    monkeypatch.setenv("NO_COLOR", no_colour)
+    with (
+        os.fdopen(reader, "rb", 0) as screen,
+        os.fdopen(writer, "w") as terminal,
+        monkeypatch.context() as patch,
+    ):
+        patch.setattr(sys, "stdout", terminal)
+        tagging.tag(storage, [text_file], to)
+        terminal.flush()
+        assert screen.read(1000).decode().startswith(start)
+
+
+def test_a_pipe_gets_json(job, command, text_file):
+    assert json.loads(command("tag", job("fast").store.root, text_file).stdout)["entities"]
