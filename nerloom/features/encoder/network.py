@@ -68,7 +68,7 @@ class Network:
         return [states.clip(-_LARGEST, _LARGEST).astype(np.float16) for states in means]
 
     def _run(self, windows: list[Window]) -> list[NDArray[np.float32]]:
-        states = {}
+        states: dict[int, NDArray[np.float32]] = {}
         for batch in _batches(windows, _BATCH_PIECES["cpu" if self._device.type == "cpu" else "gpu"]):
             ids = torch.tensor([windows[number].ids for number in batch], device=self._device)
             hidden = self._model(input_ids=ids, output_hidden_states=True).hidden_states

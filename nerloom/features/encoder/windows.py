@@ -44,7 +44,7 @@ class Pieces:
         for step in range(1, counts.max()):
             longer = np.flatnonzero(counts > step)
             sums[longer] += states[self.firsts[longer] + step]
-        return sums / counts[:, None].astype(np.float32)
+        return np.divide(sums, counts[:, None], dtype=np.float32)
 
 
 def _windows(opening: list[int], pieces: list[int], closing: list[int], longest: int) -> list[Window]:
