@@ -38,14 +38,16 @@ def dask_cluster(address: str, storage: Path, *, tracked: bool) -> Iterator[Clus
 
 
 def _connect(address: str, tracked: bool, resources: ExitStack) -> "Client":
+    from distributed import Client
+    from distributed.comm import get_address_host
+
     options: dict[str, Any] = {"timeout": _CONNECT_SECONDS, "set_as_default": False}
     try:
+        get_address_host(address)  # A Client that is given a malformed one hangs as it closes.
         if tracked:
             from prefect_dask import DaskTaskRunner
 
             return resources.enter_context(DaskTaskRunner(address=address, client_kwargs=options)).client
-        from distributed import Client
-
         return resources.enter_context(Client(address, **options))
     except ValueError:
         raise InputError(

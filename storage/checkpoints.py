@@ -177,13 +177,8 @@ class Store:
     def _draft(self, step: str) -> Iterator[Path]:
         """An empty folder, under the step's lock. Its name is fixed, so what a crash left is cleared."""
         draft = self.home(step) / "draft"
-        with self.lock(draft.parent):
-            files.remove(draft)
-            draft.mkdir(parents=True)
-            try:
-                yield draft
-            finally:
-                files.remove(draft)
+        with self.lock(draft.parent), files.drafting(draft):
+            yield draft
 
     def _commit(self, manifest: Manifest, draft: Path) -> Entry:
         folder = draft.with_name(manifest.folder_name)

@@ -1,14 +1,18 @@
 """Digests of files, and writes that a crash cannot leave half done."""
 
+import errno
 import hashlib
 import json
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
+
+_FULL_DISK_BYTES = 100_000
 
 
 def stamp(path: Path) -> str:
@@ -59,6 +63,24 @@ def remove(path: Path) -> int:
         size = path.stat().st_size if path.exists() else 0
         path.unlink(missing_ok=True)
     return size
+
+
+@contextmanager
+def drafting(folder: Path) -> Iterator[None]:
+    """Makes `folder` anew, and removes it afterwards unless it was installed."""
+    remove(folder)
+    folder.mkdir(parents=True)
+    try:
+        yield
+    except Exception as error:
+        # Polars and NumPy each report a full disk in their own obscure way.
+        if shutil.disk_usage(folder.parent).free < _FULL_DISK_BYTES:
+            raise OSError(
+                errno.ENOSPC, "The disk is full. `nerloom prune` may make room", str(folder)
+            ) from error
+        raise
+    finally:
+        remove(folder)
 
 
 def install_folder(draft: Path, target: Path) -> None:

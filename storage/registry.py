@@ -87,13 +87,9 @@ class Registry:
         files.write_atomically(self.folder("ledger.json"), ledger.model_dump_json(indent=1))
 
     def add(self, model: Checkpoint) -> None:
-        draft = self.folder("draft")
-        try:
-            files.remove(draft)
-            shutil.copytree(model.path, draft)
+        with files.drafting(draft := self.folder("draft")):
+            shutil.copytree(model.path, draft, dirs_exist_ok=True)
             files.install_folder(draft, self.folder(version_of(model)))
-        finally:
-            files.remove(draft)
 
     def make_live(self, version: str) -> None:
         files.write_atomically(self.root / "live", f"models/{version}\n")

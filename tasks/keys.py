@@ -79,13 +79,19 @@ def _changes(old: Ingredients, new: Ingredients) -> Iterator[str]:
         before, after = old.get(kind, {}), new[kind]
         if kind == "file":
             before, after = dict(before.values()), dict(after.values())
-        for name in after | before:
-            if before.get(name) != after.get(name):
-                yield _change(kind, name, before.get(name), after.get(name))
+        changed = [name for name in after | before if before.get(name) != after.get(name)]
+        if kind == "source" and changed:
+            yield f"the code of {first_and_more(changed)} changed"
+        else:
+            yield from (_change(kind, name, before.get(name), after.get(name)) for name in changed)
+
+
+def first_and_more(names: list[str]) -> str:
+    return names[0] + (f" and {len(names) - 1} more" if names[1:] else "")
 
 
 def _change(kind: str, name: str, before: str | None, after: str | None) -> str:
-    subject = {"checkpoint": f"its input {name}", "source": f"the code of {name}"}.get(kind, name)
+    subject = f"its input {name}" if kind == "checkpoint" else name
     if before is None or after is None:
         return f"{subject} {'is new' if before is None else 'is gone'}"
     if kind in ("setting", "library") and max(len(before), len(after)) <= _LONGEST_VALUE:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from nerloom.parallel import thread_count
 from storage.checkpoints import Checkpoint, Entry, Store, TrialStore, key_of
 from storage.claims import Claim, previous_manifest
-from tasks.keys import Ingredients, describe_changes, ingredients_of
+from tasks.keys import Ingredients, describe_changes, first_and_more, ingredients_of
 
 if TYPE_CHECKING:
     from nerloom.config import Config
@@ -195,7 +195,4 @@ def _reasons(orders: list[Order]) -> list[str]:
     names = defaultdict(list)
     for order in orders:
         names[order.reason()].append(order.step.name)
-    return [
-        f"{first}{f' and {len(rest)} more' if rest else ''}: {reason}"
-        for reason, (first, *rest) in names.items()
-    ]
+    return [f"{first_and_more(steps)}: {reason}" for reason, steps in names.items()]
