@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from flows.job import Job
+from flows.training_job import TrainingJob
 from nerloom.config import Config, load_config
 from nerloom.corpus.parquet import load_documents
 from nerloom.learners.base import Examples
@@ -35,12 +35,12 @@ def corpus_config(
 
 
 @contextmanager
-def run_until(config: Config, last: str) -> Iterator[Job]:
+def run_until(config: Config, last: str) -> Iterator[TrainingJob]:
     """The chain without Prefect, up to and including the stage `last`."""
-    with Job(config) as job:
+    with TrainingJob(config) as job:
         for stage in job.stages:
             job.run(stage, Observer())
-            if stage.__name__ == last:
+            if stage == last:
                 break
         yield job
 

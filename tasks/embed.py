@@ -31,7 +31,7 @@ def _word_vectors(run: Run, plan: Plan) -> Outputs:
         learn_embedding,
         shards=[shard for shard, _ in plan.raw_shards],
         language=plan.language,
-        unit="word" if plan.config.embed.unit == "word" and plan.language == "zh" else "cased",
+        unit="word" if plan.config.embed.unit == "word" and plan.language == "zh" else "lower",
         settings=VectorSettings(**plan.config.embed.vectors),
         seed=plan.config.seed,
     )
@@ -46,8 +46,8 @@ def learn_embedding(
     def tables() -> Iterator[TokenTable]:
         for shard in shards:
             yield TokenTable(segment(load_documents(shard.path), language), sources_for(language))
-            # The text is read twice, and the factorisation takes about as long as one reading more.
-            report_progress(next(shards_read), 3 * len(shards))
+            # The text is read three times, and the factorisation takes about as long as one reading more.
+            report_progress(next(shards_read), 4 * len(shards))
 
     if embedding := Embedding.learn(tables, unit, settings, seed):
         save_part(embedding, folder)

@@ -6,6 +6,8 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
+
 from nerloom.corpus.source import quoted
 from nerloom.features.table import TokenTable
 from nerloom.features.templates import Template, family
@@ -33,8 +35,11 @@ class Sentence:
     def describe(self, template: Template, focus: int) -> str:
         """Such as: the word before "Siemens" is "joined"."""
         readings = [_Reading(self, column, focus, offset) for column, offset in template]
-        rest = (str(each).removeprefix(f"{last.it} ") for last, each in pairwise(readings))
-        return " and ".join([str(readings[0]), *rest])
+        clauses = [str(readings[0])]
+        for last, reading in pairwise(readings):
+            subject = f"{last.it} " if str(last).startswith(last.it) else ""
+            clauses.append(str(reading).removeprefix(subject))
+        return " and ".join(clauses)
 
 
 @dataclass(frozen=True)
@@ -51,7 +56,7 @@ class _Reading:
             return f"there is no {self.it.removeprefix('the ')}"
         wording = _WORDING.get(family(self.column), "the {column} of {it}")
         text = wording if isinstance(wording, str) else wording(self)
-        return text.format_map(self)  # type: ignore[arg-type]
+        return text.format_map(self)
 
     def __getitem__(self, name: str) -> Any:
         return getattr(self, name)
@@ -73,6 +78,14 @@ class _Reading:
     @property
     def word(self) -> str:
         return quoted(self.form)
+
+    @property
+    def whole_word(self) -> str:
+        """In a text tagged by character, the word that holds this one."""
+        places = self.sentence.table["word_position"][self.sentence.first : self.sentence.end]
+        starts = np.append(np.flatnonzero(places % 2 == 0), len(places))
+        number = starts.searchsorted(self.at, "right")
+        return quoted(self.sentence.text(starts[number - 1], starts[number]))
 
     @property
     def unit(self) -> str:
@@ -157,7 +170,7 @@ def _case_ratio(reading: _Reading) -> str:
 
 
 _WORDING: dict[str, _Wording] = {
-    **dict.fromkeys(("form", "cased", "lower", "title"), _identity),
+    **dict.fromkeys(("form", "lower"), _identity),
     **dict.fromkeys(("shape", "case"), _shape),
     **{f"prefix{size}": "{it} begins with {prefix}" for size in range(1, 6)},
     **{f"suffix{size}": "{it} ends in {suffix}" for size in range(1, 6)},
@@ -179,11 +192,11 @@ _WORDING: dict[str, _Wording] = {
     **dict.fromkeys(("pos", "corpus_pos"), "the part of speech of {it}"),
     "corpus_chunk": "the phrase type of {it}",
     "lemma": "the lemma of {it}",
-    "word": "the word that holds {it}",
+    "word": "{it} is in {whole_word}",
     "word_position": "{it} {place} a word",
-    "word_pos": "the part of speech of the word that holds {it}",
-    "word_before": "the word before the one that holds {it}",
-    "word_after": "the word after the one that holds {it}",
+    "word_pos": "the part of speech of {whole_word}",
+    "word_before": "the word before {whole_word}",
+    "word_after": "the word after {whole_word}",
     "list": "{it} {place} a name on the list {member}",
     "listed": "{it} {place} a name listed as {member}",
     "seed": _bit("occurs in a name listed as {member}", "occurs in no name listed as {member}"),

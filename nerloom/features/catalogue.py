@@ -28,7 +28,7 @@ FAMILIES = (
     *("encoder", "seen", "tag"),
     *mentions.FAMILIES,
 )
-_NAMES_A_WORD = {"form", "cased", "lower", "title", "lemma", "word"}
+_NAMES_A_WORD = {"form", "lower", "lemma", "word"}
 _NEEDS_A_DOCUMENT = {*context.DOCUMENT_FAMILIES, *mentions.DOCUMENT_FAMILIES}
 
 

@@ -5,88 +5,84 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nerloom.arrays import Ints, Keys, Offsets
 from nerloom.features.table import Columns, Part, TokenTable
-from nerloom.features.vectors import CLUSTER_COUNTS, VectorSettings, WordVectors, learn_vectors
-from nerloom.features.words import CAPITALISED, LOWER_CASE, YES
+from nerloom.features.vectors import CLUSTER_COUNTS, VectorSettings, learn_vectors
+from nerloom.features.words import CAPITALISED, LOWER_CASE, NO
 from nerloom.hashing import KeyMap
 from nerloom.learners.base import Dense
 
-_ARRAYS = ("keys", "counts", "table", "clusters")
-_CLUSTERS = tuple(f"cluster:{count}" for count in CLUSTER_COUNTS)
-_ONLY_LOWER, _ONLY_CAPITALISED = 1 + (1 << LOWER_CASE), 1 + (1 << CAPITALISED)  # values of `case_elsewhere`
+_CLASSES = ("case_ratio", *(f"cluster:{count}" for count in CLUSTER_COUNTS))
+_UNKNOWN = 1
+Tables = Callable[[], Iterable[TokenTable]]
 
 
 class Embedding(Part):
-    columns = ("vector", "case_ratio", *_CLUSTERS)
+    """Words are told apart without their case, which makes headlines no different from other text."""
 
-    def __init__(self, vectors: WordVectors, unit: str) -> None:
-        self._vectors, self._unit = vectors, unit
-        self._rows = KeyMap.numbering(vectors.keys)
-        # An unknown word's row is -1, which picks the last entry of these.
-        self._counts = np.append(vectors.counts, 0)
-        self._clusters = np.vstack([vectors.clusters + 2, np.ones(len(_CLUSTERS), np.int32)]).astype(
-            np.uint64
+    columns = ("vector", *_CLASSES)
+
+    def __init__(
+        self, rows: KeyMap, vectors: NDArray[np.int8], scale: float, classes: Ints, unit: str
+    ) -> None:
+        """`classes` is (_CLASSES, words + 1). An unknown word's row is -1, which picks its last column."""
+        self._rows, self._vectors, self._scale, self._classes, self._unit = (
+            rows,
+            vectors,
+            scale,
+            classes,
+            unit,
         )
 
     @classmethod
-    def learn(
-        cls, tables: Callable[[], Iterable[TokenTable]], unit: str, settings: VectorSettings, seed: int
-    ) -> Self | None:
-        """`unit` is the column whose values get vectors: `cased`, or `word` for Chinese words."""
+    def learn(cls, tables: Tables, unit: str, settings: VectorSettings, seed: int) -> Self | None:
+        """`unit` is the column whose values get vectors: `lower`, or `word` for Chinese words."""
 
         def batches() -> Iterator[tuple[Keys, Offsets]]:
             return (_units(table, unit) for table in tables())
 
-        vectors = learn_vectors(batches, settings, seed=seed)
-        return cls(vectors, unit) if vectors else None
+        if (learnt := learn_vectors(batches, settings, seed=seed)) is None:
+            return None
+        rows = KeyMap.numbering(learnt.keys)
+        classes = np.full((len(_CLASSES), len(learnt.keys) + 1), _UNKNOWN, np.int32)
+        classes[0, :-1] = _case_ratios(tables, rows, len(learnt.keys))
+        classes[1:, :-1] = learnt.clusters.T + _UNKNOWN + 1
+        return cls(rows, learnt.table, learnt.scale, classes, unit)
 
     def compute(self, table: TokenTable, column: str) -> Columns:
-        words, firsts = table.words
-        title, lower = self._rows.get(table["title"][firsts]), self._rows.get(table["lower"][firsts])
-        titles, lowers = self._counts[title], self._counts[lower]
-        ratio = np.clip(np.rint(np.log2((titles + 0.5) / (lowers + 0.5)) / 1.5), -3, 3) + 5
-        ratio[titles + lowers == 0] = 1
-        if self._unit == "cased":
-            rows = self._rows_as_usually_cased(table, title, lower, np.where(titles > lowers, title, lower))
-        else:
-            rows = self._rows.get(table[self._unit])
-        return {
-            "vector": Dense(self._vectors.table, self._vectors.scale, rows),
-            "case_ratio": ratio.astype(np.uint64)[words],
-            **dict(zip(_CLUSTERS, self._clusters.take(rows, axis=0).T, strict=True)),
-        }
-
-    def _rows_as_usually_cased(self, table: TokenTable, title: Ints, lower: Ints, usual: Ints) -> Ints:
-        """A word of a headline is looked up as its document cases it, or else as the raw text mostly does."""
-        words, firsts = table.words
-        as_written = self._rows.get(table["cased"][firsts])
-        rows = np.where(as_written >= 0, as_written, usual)[words]
-        if len(shouted := np.flatnonzero(table["capitals_sentence"] == YES)):
-            word, elsewhere = words[shouted], table["case_elsewhere"][shouted]
-            commonest = np.where(
-                self._counts[as_written[word]] > self._counts[usual[word]], rows[shouted], usual[word]
-            )
-            recased = np.select(
-                [elsewhere == _ONLY_LOWER, elsewhere == _ONLY_CAPITALISED], [lower[word], title[word]], -1
-            )
-            rows[shouted] = np.where(recased >= 0, recased, commonest)
-        return rows
+        rows = self._rows.get(table[self._unit])
+        classes = self._classes.take(rows, axis=1).astype(np.uint64)
+        vectors = Dense(self._vectors, self._scale, rows)
+        return {"vector": vectors, **dict(zip(_CLASSES, classes, strict=True))}
 
     def save(self, folder: Path) -> dict[str, Any]:
-        for name in _ARRAYS:
-            np.save(folder / f"{name}.npy", getattr(self._vectors, name))
-        return {"scale": self._vectors.scale, "unit": self._unit}
+        self._rows.save(folder)
+        np.save(folder / "vectors.npy", self._vectors)
+        np.save(folder / "classes.npy", self._classes)
+        return {"scale": self._scale, "unit": self._unit}
 
     @classmethod
     def load(cls, folder: Path, details: dict[str, Any]) -> Self:
-        arrays = {name: np.load(folder / f"{name}.npy") for name in _ARRAYS}
-        return cls(WordVectors(**arrays, scale=details["scale"]), details["unit"])
+        vectors, classes = np.load(folder / "vectors.npy"), np.load(folder / "classes.npy")
+        return cls(KeyMap.load(folder), vectors, details["scale"], classes, details["unit"])
 
 
 def _units(table: TokenTable, unit: str) -> tuple[Keys, Offsets]:
-    if unit == "cased":
+    if unit == "lower":
         return table[unit], table.tokens.sentence_starts
     firsts = np.flatnonzero(table["word_position"] % 2 == 0)
     return table[unit][firsts], np.searchsorted(firsts, table.tokens.sentence_starts)
+
+
+def _case_ratios(tables: Tables, rows: KeyMap, words: int) -> Ints:
+    """Each word's ratio of capitalised to lower-case mentions in mid-sentence, in seven steps."""
+    capitalised, lower = np.zeros((2, words + 1))
+    for table in tables():
+        row, case = rows.get(table["lower"]), table["case"]
+        telling = (table["first_word"] == NO) & (table["capitals_sentence"] == NO)
+        np.add.at(capitalised, row[telling & (case >= CAPITALISED)], 1)
+        np.add.at(lower, row[telling & (case == LOWER_CASE)], 1)
+    steps = np.rint(np.log2((capitalised + 0.5) / (lower + 0.5)) / 1.5).clip(-3, 3)
+    return (steps[:-1] + 4 + _UNKNOWN).astype(np.int32)

@@ -12,7 +12,7 @@ from nerloom.text.characters import DIGIT, HAN, LETTER, LOWER, MARK, UPPER, char
 NO, YES = 1, 2
 CASELESS, LOWER_CASE, CAPITALISED, ALL_CAPITALS = 1, 2, 3, 4
 _AFFIX = 5
-_SPELLINGS = ("form", "cased", "lower", "title", "shape", "case")
+_SPELLINGS = ("form", "lower", "shape", "case")
 _AFFIXES = tuple(f"{side}{size}" for side in ("prefix", "suffix") for size in range(1, _AFFIX + 1))
 _LETTERS = ("first_letter", "last_letter1", "last_letter2", "last_letter3")
 _BITS = (
@@ -24,7 +24,7 @@ _BITS = (
     "is_initial",
     "lower_case",
 )
-_CAPITAL = 0x200000  # added to a folded letter; above every code point
+_CLASS = 0x200000  # above every code point
 
 
 @njit(nogil=True, cache=True)
@@ -39,13 +39,13 @@ def _spell(
 ) -> Keys:
     """(attributes, words), in the order of _SPELLINGS and then _AFFIXES.
 
-    `cased`, `lower` and `title` have digits as 0, and share keys: `title` of "PARIS" is `cased` of "Paris".
-    `shape` has one letter for each run of a class, so that "Rolls-Royce" is Xx-Xx.
+    `lower` and the affixes have no capitals, and every digit as 0. `shape` has one letter for each run
+    of a class, so that "Rolls-Royce" is Xx-Xx.
     """
-    keys = np.empty((6 + 2 * _AFFIX, len(starts)), np.uint64)
+    keys = np.empty((4 + 2 * _AFFIX, len(starts)), np.uint64)
     for word in range(len(starts)):
         start, end = starts[word], ends[word]
-        form = cased = lower = title = shape = suffix = EMPTY_KEY
+        form = lower = shape = suffix = EMPTY_KEY
         previous, uppers, lowers = -1, 0, 0
         for at in range(start, end):
             char, kind = chars[at], classes[chars[at]]
@@ -54,25 +54,23 @@ def _spell(
             lowers += kind == LOWER
             form = mix(form, char)
             lower = mix(lower, plain)
-            cased = mix(cased, plain + _CAPITAL * (kind == UPPER))
-            title = mix(title, plain + _CAPITAL * (at == start and (kind == UPPER) | (kind == LOWER)))
             is_word = (kind == UPPER) | (kind == LOWER) | (kind == LETTER) | (kind == HAN) | (kind == DIGIT)
-            symbol = _CAPITAL + kind if is_word else plain
+            symbol = _CLASS + kind if is_word else plain
             if symbol != previous and kind != MARK:
                 shape, previous = mix(shape, symbol), symbol
             for size in range(at - start, _AFFIX):
-                keys[6 + size, word] = lower
+                keys[4 + size, word] = lower
         for size in range(_AFFIX):
             if end - size > start:
                 suffix = mix(suffix, _plain(chars[end - size - 1], classes, fold))
-            keys[6 + _AFFIX + size, word] = suffix
-        keys[0, word], keys[1, word], keys[2, word], keys[3, word] = form, cased, lower, title
+            keys[4 + _AFFIX + size, word] = suffix
+        keys[0, word], keys[1, word] = form, lower
         # One capital, as in "A" or "J.", is told apart from an acronym.
-        keys[4, word] = mix(shape, uppers > 1 and lowers == 0)
+        keys[2, word] = mix(shape, uppers > 1 and lowers == 0)
         if classes[chars[start]] == UPPER:
-            keys[5, word] = ALL_CAPITALS if uppers > 1 and lowers == 0 else CAPITALISED
+            keys[3, word] = ALL_CAPITALS if uppers > 1 and lowers == 0 else CAPITALISED
         else:
-            keys[5, word] = LOWER_CASE if lowers else CASELESS
+            keys[3, word] = LOWER_CASE if lowers else CASELESS
     return keys
 
 
