@@ -12,15 +12,14 @@ from statistics import mean
 from tempfile import TemporaryDirectory
 
 import nerloom
-from benchmarks.common import corpus_config, print_table
-from flows.training_job import TrainingJob
+from benchmarks.common import corpus_config, print_table, run_until
 from nerloom.corpus.document import Document
 from nerloom.corpus.passages import joined_entities
 from nerloom.corpus.reading import read_corpus
 from nerloom.corpus.writing import write_documents
 from tasks.publish import read_summary
 from tasks.report import passages_of, suspected_mistakes
-from tasks.run import Observer, Outputs
+from tasks.run import Outputs
 
 SEEDS = (0, 1, 2)
 FIRST_BUDGET, BUDGETS = 5_000, (10_000, 20_000, 40_000)
@@ -67,9 +66,7 @@ class Simulation:
             write_documents(documents, stream, "conll")
         settings = {"data.train": train, "seed": seed} | ({} if self._split == "test" else {"data.test": []})
         config = corpus_config(self._data, self._corpus, "fast", self._folder / "storage", **settings)
-        with TrainingJob(config) as job:
-            while last not in job.results:
-                job.run(job.pending[0], Observer())
+        with run_until(config, last) as job:
             return job.outputs
 
     def _f1(self, made: Outputs) -> float:

@@ -1,4 +1,8 @@
-"""Which raw documents to annotate next: those with the most doubt a token, each about other words."""
+"""Which raw documents to annotate next: those with the most doubt a token, each about other words.
+
+Doubt about a word weighs the square root of the number of documents that raise it, since settling a
+common word helps most.
+"""
 
 import heapq
 from collections.abc import Iterable
@@ -8,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nerloom.arrays import Ints
 from nerloom.batches import batches
 from nerloom.corpus.document import Document
 from nerloom.parallel import thread_map
@@ -19,6 +24,8 @@ _OPENING_COST = 20
 _REPEATED = 0.2
 """What doubt about a word is still worth, each time that a chosen document has it."""
 _SHORTLIST = 1000
+_WORD_SLOTS = 1 << 20
+"""Words are hashed into this many, so that their counts take fixed memory."""
 
 
 class _Candidate(NamedTuple):
@@ -26,9 +33,6 @@ class _Candidate(NamedTuple):
     cost: int
     doubts: dict[int, float]
     """For each word that the model is unsure of: 1 less the confidence, where that is lowest."""
-
-    def worth(self, discounts: dict[int, float]) -> float:
-        return sum(doubt * discounts.get(word, 1.0) for word, doubt in self.doubts.items()) / self.cost
 
 
 def most_informative(tagger: Tagger, texts: Iterable[str | Document], count: int) -> list[Document]:
@@ -38,11 +42,13 @@ def most_informative(tagger: Tagger, texts: Iterable[str | Document], count: int
     """
     size = max(count, _SHORTLIST)
     shortlist: list[_Candidate] = []
+    doubted = np.zeros(_WORD_SLOTS, np.int32)
     for candidates in thread_map(partial(_assess, tagger), batches(texts)):
         shortlist += candidates
+        np.add.at(doubted, [word for candidate in candidates for word in candidate.doubts], 1)
         if len(shortlist) > 3 * size:
-            shortlist = _choose(shortlist, size)
-    return [candidate.document for candidate in _choose(shortlist, count)]
+            shortlist = _choose(shortlist, size, doubted)
+    return [candidate.document for candidate in _choose(shortlist, count, doubted)]
 
 
 def _assess(tagger: Tagger, documents: list[Document]) -> list[_Candidate]:
@@ -51,7 +57,7 @@ def _assess(tagger: Tagger, documents: list[Document]) -> list[_Candidate]:
     unsure = np.flatnonzero(doubt >= _LEAST_DOUBT)
     # By document, and then by rising doubt, so that a word's last entry is the one to keep.
     unsure = unsure[np.lexsort((doubt[unsure], table.document_of[unsure]))]
-    pairs = list(zip(table["lower"][unsure].tolist(), doubt[unsure].tolist(), strict=True))
+    pairs = list(zip((table["lower"][unsure] % _WORD_SLOTS).tolist(), doubt[unsure].tolist(), strict=True))
     bounds = table.document_of[unsure].searchsorted(np.arange(len(documents) + 1)).tolist()
     sizes = np.diff(table.document_token_starts).tolist()
     return [
@@ -63,18 +69,23 @@ def _assess(tagger: Tagger, documents: list[Document]) -> list[_Candidate]:
     ]
 
 
-def _choose(candidates: list[_Candidate], count: int) -> list[_Candidate]:
+def _choose(candidates: list[_Candidate], count: int, doubted: Ints) -> list[_Candidate]:
     """Greedily. A choice only lowers the worth of the rest, so just the best in the heap needs updating."""
     candidates = list({"".join(each.document.text.split()): each for each in candidates}.values())
-    discounts: dict[int, float] = {}
-    heap = sorted((-each.worth(discounts), number) for number, each in enumerate(candidates))
+    words = list({word for each in candidates for word in each.doubts})
+    weights = dict(zip(words, np.sqrt(doubted[words]).tolist(), strict=True))
+
+    def rank(number: int) -> tuple[float, int]:
+        _, cost, doubts = candidates[number]
+        return -sum(doubt * weights[word] for word, doubt in doubts.items()) / cost, number
+
+    heap = sorted(map(rank, range(len(candidates))))
     chosen: list[_Candidate] = []
     while heap and len(chosen) < count:
-        _, number = heapq.heappop(heap)
-        entry = -candidates[number].worth(discounts), number
+        entry = rank(heapq.heappop(heap)[1])
         if heap and entry > heap[0]:
             heapq.heappush(heap, entry)
-            continue
-        chosen.append(candidates[number])
-        discounts |= {word: discounts.get(word, 1.0) * _REPEATED for word in candidates[number].doubts}
+        else:
+            chosen.append(candidates[entry[1]])
+            weights |= {word: weights[word] * _REPEATED for word in chosen[-1].doubts}
     return chosen

@@ -39,8 +39,8 @@ class Passages:
     def around(self, start: int, end: int, reach: int = 12) -> Passage:
         """With up to `reach` tokens of its sentence on each side."""
         tokens = self.tokens
-        first = min(tokens.ends.searchsorted(start, "right"), len(tokens) - 1)
-        last = max(tokens.starts.searchsorted(end) - 1, first)
+        first = min(int(tokens.ends.searchsorted(start, "right")), len(tokens) - 1)
+        last = max(int(tokens.starts.searchsorted(end)) - 1, first)
         opening = tokens.sentence_starts[tokens.sentence_starts.searchsorted(first, "right") - 1]
         closing = tokens.sentence_starts[tokens.sentence_starts.searchsorted(last, "right")] - 1
         left = max(tokens.starts[max(opening, first - reach)], start - _MOST_CHARACTERS)
@@ -52,7 +52,7 @@ class Passages:
     def _place(self, offset: int) -> tuple[str, int]:
         if not self.documents:
             return "", 0
-        number = self.tokens.text_starts.searchsorted(offset, "right") - 1
+        number = int(self.tokens.text_starts.searchsorted(offset, "right")) - 1
         document = self.documents[number]
         return document.source, line_at(document, offset - self.tokens.text_starts[number])
 

@@ -54,17 +54,23 @@ def scores_by_familiarity(
     gold: Sequence[Entity], predicted: Sequence[Entity], trained_names: Set[str]
 ) -> tuple[Scores, Scores]:
     """For names that are entities in the training data, whatever their case and label, and for the rest."""
-    known, correct = {name.casefold() for name in trained_names}, _correct(gold, predicted)
-    sides = gold, predicted, correct
-    seen = [sum(entity.text.casefold() in known for entity in side) for side in sides]
-    unseen = [len(side) - count for side, count in zip(sides, seen, strict=True)]
-    return Scores(*seen), Scores(*unseen)
+    known = {name.casefold() for name in trained_names}
+
+    def scores(seen: bool) -> Scores:
+        wanted, found = (
+            [each for each in side if (each.text.casefold() in known) == seen] for side in (gold, predicted)
+        )
+        return Scores(len(wanted), len(found), len(_correct(wanted, found)))
+
+    return scores(seen=True), scores(seen=False)
 
 
 def scores_by_threshold(gold: Sequence[Entity], predicted: Sequence[Entity]) -> Callable[[float], Scores]:
     """The scores that `--threshold` would give."""
-    sides = [np.array([each.confidence for each in side]) for side in (predicted, _correct(gold, predicted))]
-    return lambda threshold: Scores(len(gold), *(int((side >= threshold).sum()) for side in sides))
+    found, correct = (
+        np.array([each.confidence for each in side]) for side in (predicted, _correct(gold, predicted))
+    )
+    return lambda least: Scores(len(gold), int((found >= least).sum()), int((correct >= least).sum()))
 
 
 def _correct(gold: Sequence[Entity], predicted: Sequence[Entity]) -> list[Entity]:

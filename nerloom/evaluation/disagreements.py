@@ -55,7 +55,7 @@ class Confusion:
     def of(cls, gold: Sequence[Entity], predicted: Sequence[Entity]) -> "Confusion":
         label_at = {entity[:2]: entity.label for entity in predicted}
         same_span = Counter((each.label, label_at[each[:2]]) for each in gold if each[:2] in label_at)
-        other = Counter(
+        other = Counter[tuple[str, Kind]](
             (entity.label, each.kind)
             for each in disagreements(gold, predicted)
             if each.kind != "wrong type"

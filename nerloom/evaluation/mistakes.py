@@ -1,6 +1,5 @@
 """Likely mistakes in the training data: where a model that never saw a document is sure that it is wrong."""
 
-
 from nerloom.arrays import Floats, Ints
 from nerloom.corpus.passages import Passages
 from nerloom.corpus.schemes import TagScheme

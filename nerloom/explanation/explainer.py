@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache, partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -27,7 +27,11 @@ class Explainer:
         self._instances = tagger.system.maker.instances(self._table)
         self._tags = tagger.system.learner.best_tags(self._instances)
         self._listed = tagger.forced.matches(self._tokens) if tagger.forced else []
-        self._examples = cache(partial(TrainingExamples, tagger.folder, tagger.language))
+
+    @cached_property
+    def _examples(self) -> TrainingExamples:
+        assert self._tagger.folder is not None
+        return TrainingExamples(self._tagger.folder, self._tagger.language)
 
     def explain(self, expected: Iterable[str | tuple[int, int]], label: str | None) -> list[Explanation]:
         labels = self._tagger.system.spec.labels
@@ -99,5 +103,5 @@ class Explainer:
             first - opening,
             end - opening,
             system.spec.labels.index(label),
-            self._examples,
+            lambda: self._examples,
         )

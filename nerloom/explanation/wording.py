@@ -159,14 +159,8 @@ def _case_elsewhere(reading: _Reading) -> str:
 
 
 def _case_ratio(reading: _Reading) -> str:
-    how = (
-        "mostly in lower case"
-        if reading.key < 5
-        else "mostly capitalised"
-        if reading.key > 5
-        else "cased both ways"
-    )
-    return f"{{it}} is {'never' if reading.key == 1 else how} in the raw text"
+    how = "mostly in lower case" if reading.key < 5 else "mostly capitalised"
+    return "{it} is " + {1: "rare", 5: "cased both ways"}.get(reading.key, how) + " in the raw text"
 
 
 _WORDING: dict[str, _Wording] = {

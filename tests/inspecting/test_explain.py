@@ -122,6 +122,12 @@ def test_features_in_words(job, tagger, template, focus, words):
     assert Sentence(table, 0, 8, model.labels, "word").describe(*parse_templates(template), focus) == words
 
 
+def test_a_chinese_feature_names_the_whole_word(tagger):
+    table = tagger("chinese").table([Document("他在北京工作")])
+    words = Sentence(table, 0, 6, (), "character").describe(*parse_templates("word[0] word_position[0]"), 3)
+    assert words == '"京" is in "北京" and ends a word'
+
+
 def test_rules_are_explained_as_rules(tagger):
     name = (FOLDER / "en/lists/LOC.txt").read_text("utf-8").splitlines()[0]
     text = f"we left {name} today. The rain stopped."

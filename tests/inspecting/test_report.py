@@ -89,7 +89,7 @@ def test_the_page_has_the_runs_own_figures(job, visit):
     assert {place.split(":")[0] for place in page.locator("#errors .place").all_text_contents()} == {
         "dev.jsonl"
     }
-    assert "Found in the training text" in page.inner_text("#data")
+    assert "Found in training" in page.inner_text("#data")
 
 
 def test_tuning_and_the_harvest_are_shown(job):
