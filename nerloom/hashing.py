@@ -78,8 +78,8 @@ def intern(keys: Keys) -> tuple[Ints, Offsets]:
 class KeyMap:
     """Keys made by `mix`, each with a number from 0."""
 
-    def __init__(self, keys: Keys, values: NDArray[np.integer], room: int = 0) -> None:
-        self.slots = empty_slots(len(keys) + room)
+    def __init__(self, keys: Keys, values: NDArray[np.integer], capacity: int = 0) -> None:
+        self.slots = empty_slots(max(len(keys), capacity))
         _put(self.slots, keys, values.astype(np.uint64))
 
     @classmethod
@@ -95,8 +95,9 @@ class KeyMap:
         used = np.flatnonzero(self.slots[:, 0])
         return self.slots[used, 0], self.slots[used, 1].astype(np.int32) - 1
 
-    def enlarged(self, room: int) -> Self:
-        return type(self)(*self.items(), room)
+    def with_room(self, capacity: int) -> Self:
+        """Itself, or a larger copy if `capacity` keys would fill it more than half."""
+        return self if 2 * capacity <= len(self.slots) else type(self)(*self.items(), capacity)
 
     def save(self, folder: Path) -> None:
         keys, values = self.items()

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,7 +12,7 @@ import numpy as np
 from nerloom.arrays import Bools, Ints, Keys, offsets_of, select_groups
 from nerloom.corpus.schemes import TagScheme
 from nerloom.features import mentions
-from nerloom.features.catalogue import DENSE_FAMILIES, kind_of
+from nerloom.features.catalogue import DENSE_FAMILIES, kind_of, reads_no_system
 from nerloom.features.table import Columns, Derived, Part, TokenTable
 from nerloom.features.templates import Template, columns_of, family, position
 from nerloom.features.vocabulary import Vocabulary
@@ -83,7 +84,7 @@ class Labelled:
 class InstanceMaker:
     """Turns token tables into a learner's instances."""
 
-    def __init__(self, spec: SystemSpec, folder: Path | None = None, size: int = 0) -> None:
+    def __init__(self, spec: SystemSpec) -> None:
         self._scheme = spec.scheme
         self._dense: dict[str, tuple[int, ...]] = {}
         sparse = []
@@ -93,7 +94,7 @@ class InstanceMaker:
                 self._dense[column] = (*self._dense.get(column, ()), offset)
             else:
                 sparse.append(template)
-        self.vocabulary = Vocabulary.load(folder, sparse, size) if folder else Vocabulary(sparse)
+        self.vocabulary = Vocabulary(sparse, shared=len(list(takewhile(reads_no_system, sparse))))
         self._columns = tuple(Column(position(template), kind_of(template)) for template in sparse)
 
     def instances(
@@ -150,14 +151,15 @@ class System(Part):
     def save(self, folder: Path) -> dict[str, Any]:
         (folder / "learner").mkdir()
         self.learner.save(folder / "learner")
-        self.maker.vocabulary.save(folder)
-        return {"spec": asdict(self.spec), "feature_count": self.maker.vocabulary.size}
+        return {"spec": asdict(self.spec), "vocabulary": self.maker.vocabulary.save(folder)}
 
     @classmethod
     def load(cls, folder: Path, details: dict[str, Any]) -> Self:
         spec = SystemSpec.from_json(details["spec"])
         learner = learner_class(spec.learner).load(folder / "learner", spec.scheme)
-        return cls(spec, InstanceMaker(spec, folder, details["feature_count"]), learner)
+        maker = InstanceMaker(spec)
+        maker.vocabulary.load(folder, details["vocabulary"])
+        return cls(spec, maker, learner)
 
 
 def tag_keys(tags: Ints) -> Keys:

@@ -31,7 +31,6 @@ def _word_vectors(run: Run, plan: Plan) -> Outputs:
         learn_embedding,
         shards=[shard for shard, _ in plan.raw_shards],
         language=plan.language,
-        unit="word" if plan.config.embed.unit == "word" and plan.language == "zh" else "lower",
         settings=VectorSettings(**plan.config.embed.vectors),
         seed=plan.config.seed,
     )
@@ -39,7 +38,7 @@ def _word_vectors(run: Run, plan: Plan) -> Outputs:
 
 
 def learn_embedding(
-    folder: Path, shards: list[Checkpoint], language: str, unit: str, settings: VectorSettings, seed: int
+    folder: Path, shards: list[Checkpoint], language: str, settings: VectorSettings, seed: int
 ) -> list[str]:
     shards_read = count(1)
 
@@ -49,7 +48,7 @@ def learn_embedding(
             # The text is read three times, and the factorisation takes about as long as one reading more.
             report_progress(next(shards_read), 4 * len(shards))
 
-    if embedding := Embedding.learn(tables, unit, settings, seed):
+    if embedding := Embedding.learn(tables, settings, seed):
         save_part(embedding, folder)
         return []
     return ["There is too little raw text to learn word vectors from."]

@@ -65,7 +65,6 @@ class Gazetteer(Section):
 
 
 class Embed(Section):
-    unit: Literal["token", "word"] = "token"
     vectors: dict[str, Any] = {}
     encoder: str | None = None
     revision: str | None = None

@@ -164,7 +164,7 @@ def _case_ratio(reading: _Reading) -> str:
 
 
 _WORDING: dict[str, _Wording] = {
-    **dict.fromkeys(("form", "lower"), _identity),
+    **dict.fromkeys(("form", "lower", "character"), _identity),
     **dict.fromkeys(("shape", "case"), _shape),
     **{f"prefix{size}": "{it} begins with {prefix}" for size in range(1, 6)},
     **{f"suffix{size}": "{it} ends in {suffix}" for size in range(1, 6)},

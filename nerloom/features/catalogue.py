@@ -39,6 +39,10 @@ def kind_of(template: Template) -> Literal["word", "document", "other"]:
     return "word" if families & _NAMES_A_WORD else "other"
 
 
+def reads_no_system(template: Template) -> bool:
+    return all(family(column) not in ("tag", *mentions.FAMILIES) for column, _ in template)
+
+
 @cache
 def built_in_sources(language: str) -> tuple[Source, ...]:
     sources = (*words.SOURCES, *context.SOURCES)

@@ -24,24 +24,14 @@ class Embedding(Part):
 
     columns = ("vector", *_CLASSES)
 
-    def __init__(
-        self, rows: KeyMap, vectors: NDArray[np.int8], scale: float, classes: Ints, unit: str
-    ) -> None:
+    def __init__(self, rows: KeyMap, vectors: NDArray[np.int8], scale: float, classes: Ints) -> None:
         """`classes` is (_CLASSES, words + 1). An unknown word's row is -1, which picks its last column."""
-        self._rows, self._vectors, self._scale, self._classes, self._unit = (
-            rows,
-            vectors,
-            scale,
-            classes,
-            unit,
-        )
+        self._rows, self._vectors, self._scale, self._classes = rows, vectors, scale, classes
 
     @classmethod
-    def learn(cls, tables: Tables, unit: str, settings: VectorSettings, seed: int) -> Self | None:
-        """`unit` is the column whose values get vectors: `lower`, or `word` for Chinese words."""
-
+    def learn(cls, tables: Tables, settings: VectorSettings, seed: int) -> Self | None:
         def batches() -> Iterator[tuple[Keys, Offsets]]:
-            return (_units(table, unit) for table in tables())
+            return ((table["lower"], table.tokens.sentence_starts) for table in tables())
 
         if (learnt := learn_vectors(batches, settings, seed=seed)) is None:
             return None
@@ -49,10 +39,10 @@ class Embedding(Part):
         classes = np.full((len(_CLASSES), len(learnt.keys) + 1), _UNKNOWN, np.int32)
         classes[0, :-1] = _case_ratios(tables, rows, len(learnt.keys))
         classes[1:, :-1] = learnt.clusters.T + _UNKNOWN + 1
-        return cls(rows, learnt.table, learnt.scale, classes, unit)
+        return cls(rows, learnt.table, learnt.scale, classes)
 
     def compute(self, table: TokenTable, column: str) -> Columns:
-        rows = self._rows.get(table[self._unit])
+        rows = self._rows.get(table["lower"])
         classes = self._classes.take(rows, axis=1).astype(np.uint64)
         vectors = Dense(self._vectors, self._scale, rows)
         return {"vector": vectors, **dict(zip(_CLASSES, classes, strict=True))}
@@ -61,19 +51,12 @@ class Embedding(Part):
         self._rows.save(folder)
         np.save(folder / "vectors.npy", self._vectors)
         np.save(folder / "classes.npy", self._classes)
-        return {"scale": self._scale, "unit": self._unit}
+        return {"scale": self._scale}
 
     @classmethod
     def load(cls, folder: Path, details: dict[str, Any]) -> Self:
         vectors, classes = np.load(folder / "vectors.npy"), np.load(folder / "classes.npy")
-        return cls(KeyMap.load(folder), vectors, details["scale"], classes, details["unit"])
-
-
-def _units(table: TokenTable, unit: str) -> tuple[Keys, Offsets]:
-    if unit == "lower":
-        return table[unit], table.tokens.sentence_starts
-    firsts = np.flatnonzero(table["word_position"] % 2 == 0)
-    return table[unit][firsts], np.searchsorted(firsts, table.tokens.sentence_starts)
+        return cls(KeyMap.load(folder), vectors, details["scale"], classes)
 
 
 def _case_ratios(tables: Tables, rows: KeyMap, words: int) -> Ints:

@@ -51,7 +51,6 @@ words:
   list_marks:
     - listed:*[-1..1]
   local:
-    - form[0]
     - lower[-2..2]
     - shape[-2..2]
     - prefix2[0]
@@ -64,7 +63,9 @@ words:
     - suffix4[0]
     - suffix5[0]
     - lower[-1..0] lower[0..1]
-    - shape[-1] shape[0] shape[1]
+    - lower[-1] lower[1]
+    - shape[-2..0] shape[-1..1] shape[0..2]
+    - first_word[0] shape[0]
     - lower[-1] shape[0]
     - shape[0] lower[1]
     - capitals_sentence[0] shape[0]
@@ -77,7 +78,7 @@ words:
     - list:*[0] shape[0]
     - listed:*[-1..1]
   word_vectors:
-    - vector[-1..1]
+    - vector[-2..2]
     - cluster:*[-1..1]
     - case_ratio[0] shape[0]
   encoder:
@@ -104,15 +105,20 @@ characters:
     - form[-3..2] form[-2..3]
     - word_pos[-3..2] word_pos[-2..3]
   local:
-    - lower[-2..2]
-    - lower[-2..1] lower[-1..2]
-    - lower[-1] lower[1]
+    - character[-3..3]
+    - character[-2..1] character[-1..2]
+    - character[-1] character[1]
     - shape[-1] shape[0] shape[1]
     - word[0] word_position[0]
-    - word_pos[-1..1]
+    - word_pos[-2..2]
+    - word_pos[-1..0] word_pos[0..1]
+    - character[0] word_pos[0]
     - word_before[0] word_position[0]
     - word_after[0] word_position[0]
   document: []
   name_lists:
     - list:*[0]
     - listed:*[-1..1]
+    - listed:*[0] word_pos[0]
+  word_vectors:
+    - cluster:*[-1..1]

@@ -1,7 +1,7 @@
 """The token table: columns of keys, each made when it is first asked for, in training as in tagging."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -71,6 +71,8 @@ class TokenTable:
         self.sources = sources
         self.documents = documents
         self.made: dict[str, Any] = {}
+        self.encoded: dict[Hashable, Ints] = {}
+        """Feature matrices, for systems with the same vocabulary to share."""
 
     def __len__(self) -> int:
         return len(self.tokens)

@@ -116,4 +116,9 @@ def _paper_columns(table: TokenTable) -> Columns:
     return dict(zip(_LETTERS + _BITS, by_word.take(table.words[0], axis=1), strict=True))
 
 
-SOURCES = (Derived(_SPELLINGS + _AFFIXES, _spellings), Derived(_LETTERS + _BITS, _paper_columns))
+# `character` is `lower` under a name that says it is no word, so that word dropout spares it.
+SOURCES = (
+    Derived(["character"], lambda table: {"character": table["lower"]}),
+    Derived(_SPELLINGS + _AFFIXES, _spellings),
+    Derived(_LETTERS + _BITS, _paper_columns),
+)
