@@ -6,27 +6,23 @@ import sys
 import time
 import traceback
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext, suppress
-from contextvars import ContextVar, copy_context
-from threading import Lock
+from contextlib import AbstractContextManager, nullcontext
+from contextvars import ContextVar
 from typing import Any
-from uuid import UUID
 
 from prefect import Task, flow, get_client, get_run_logger
-from prefect.artifacts import create_progress_artifact, update_progress_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.filters import FlowRunFilter, FlowRunFilterId
 from prefect.events.worker import EventsWorker
 from prefect.logging.handlers import APILogWorker
 from prefect.states import Completed, Failed, State
 
-from flows.artifacts import conclude
+from flows.artifacts import PrefectObserver, conclude
 from flows.job import Job, StageResult
 from nerloom.errors import InputError
 from tasks.run import InputChanged, Observer
 
 RETRY_DELAYS = [2.0, 30.0]
-_PROGRESS_SECONDS = 3.0
 _SETTLE_SECONDS = 10.0
 
 Watch = Callable[[str], AbstractContextManager[Observer]]
@@ -100,8 +96,8 @@ class Tracker:
             for line in (*result.reasons, *result.messages):
                 get_run_logger().info("%s", line)
             return result
-        with self._watch(stage) as local:
-            return self._job.run(stage, _PrefectObserver(stage, local), tracked=True)
+        with self._watch(stage) as local, PrefectObserver(stage, local) as observer:
+            return self._job.run(stage, observer, tracked=True)
 
     def _await_records(self) -> None:
         """Task runs reach the database a little after they end, and a server that stops would lose them."""
@@ -137,40 +133,6 @@ def _is_recorded(state: State) -> bool:
             flow_run_filter=FlowRunFilter(id=FlowRunFilterId(any_=[details.flow_run_id]))
         )
     return any(run.id == details.task_run_id and run.state and run.state.is_final() for run in runs)
-
-
-class _PrefectObserver(Observer):
-    """Writes to the current task run, and passes everything on to `local`."""
-
-    def __init__(self, stage: str, local: Observer) -> None:
-        self._stage, self._local, self._logger = stage, local, get_run_logger()
-        self._context, self._lock = copy_context(), Lock()
-        self._bar: UUID | None = None
-        self._due = time.monotonic() + _PROGRESS_SECONDS
-
-    def log(self, message: str) -> None:
-        self._logger.info("%s", message)
-        self._local.log(message)
-
-    def detail(self, message: str) -> None:
-        self._logger.info("%s", message)
-        self._local.detail(message)
-
-    def progress(self, fraction: float) -> None:
-        self._local.progress(fraction)
-        with self._lock:
-            # A short stage gets no bar, and a long one is not slowed by it.
-            if time.monotonic() >= self._due or (self._bar and fraction == 1):
-                self._due = time.monotonic() + _PROGRESS_SECONDS
-                # A server that is restarting is no reason to fail the step that reports.
-                with suppress(Exception):
-                    self._context.copy().run(self._draw, 100 * fraction)
-
-    def _draw(self, percent: float) -> None:
-        if self._bar:
-            update_progress_artifact(self._bar, percent)
-        else:
-            self._bar = create_progress_artifact(percent, description=self._stage)  # type: ignore[assignment]
 
 
 def is_transient(error: Any) -> bool:
