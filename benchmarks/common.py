@@ -25,7 +25,7 @@ def corpus_config(
     """`data` holds CORPUS/{train,dev,test}.conll, raw/LANGUAGE/ and gazetteers/LANGUAGE/."""
     language = LANGUAGES.get(corpus, "en")
     values: dict[str, Any] = {"language": language, "recipe": recipe, "storage": storage}
-    values |= {f"data.{path.stem}": path for path in (data / corpus).glob("*.conll")}
+    values |= {f"data.{path.name.partition('.')[0]}": path for path in (data / corpus).glob("*.conll*")}
     if resources:
         values |= {
             "data.unannotated": data / "raw" / language,

@@ -1,8 +1,6 @@
-# All three learners under one second stage, which then learns from the raw text that it is sure of.
+# `fast`, and then all three learners under one second stage, which also learns from the raw text.
+extends: fast
 systems:
-  crf:
-    learner: crf
-    features: [local, document, name_lists, word_vectors]
   memory:
     learner: memory
     features: [memory_paper, seed_bits]
@@ -10,14 +8,11 @@ systems:
   boosting:
     learner: boosting
     features: [boosting_paper, conjunctions, list_marks]
-  stacking:
-    like: crf
-    builds_on: [crf]
-    features: [other_mentions]
+    settings: {rounds: 5000, choose_rounds: false}
   ensemble:
-    like: crf
+    like: stacking
     builds_on: [crf, memory, boosting]
-    features: [other_mentions, votes]
+    features: [votes]
   self_trained:
     like: ensemble
     harvest_from: ensemble

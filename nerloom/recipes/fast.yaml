@@ -7,3 +7,8 @@ systems:
     like: crf
     builds_on: [crf]
     features: [other_mentions]
+by_language:
+  zh:
+    systems:
+      crf:
+        settings: {miss_cost: 0}

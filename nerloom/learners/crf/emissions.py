@@ -27,6 +27,13 @@ def weight_row(feature: int, unknown: int) -> int:
 
 
 @kernel
+def weight_rows(features: Ints, row_of: Ints, rows: Ints) -> None:
+    """rows = row_of[features], over flat arrays. The last of `row_of` is for unknowns."""
+    for cell in range(len(features)):
+        rows[cell] = row_of[np.uint64(weight_row(features[cell], len(row_of) - 1))]
+
+
+@kernel
 def sum_weights(features: Ints, weights: Floats, scores: Floats) -> None:
     """scores[t] = sum over columns c of weights[features[t, c]]. The last row, all zeros, is for unknowns."""
     unknown, columns = len(weights) - 1, features.shape[1]

@@ -11,7 +11,8 @@ import numpy as np
 from nerloom.arrays import Floats, Ints, Offsets
 from nerloom.corpus.schemes import TagScheme
 from nerloom.learners.base import Dense, Examples, Instances, Learner, Prediction
-from nerloom.learners.crf.emissions import add_dense, read_only, sum_weights
+from nerloom.learners.crf.emissions import add_dense, read_only, sum_weights, weight_rows
+from nerloom.learners.crf.lanes import aligned_zeros
 from nerloom.learners.crf.lattice import best_paths, judged_paths, link_tables
 from nerloom.learners.crf.settings import CrfSettings
 from nerloom.learners.crf.training import Trainer, Weights
@@ -39,7 +40,13 @@ class CrfLearner(Learner):
     Settings = CrfSettings
     scheme_name = "BIOES"
 
-    def __init__(self, weights: Weights, scheme: TagScheme, temperature: float) -> None:
+    def __init__(
+        self, weights: Weights, scheme: TagScheme, temperature: float, row_of: Ints | None = None
+    ) -> None:
+        """`row_of` gives each feature's row of the weights; without it, each feature has its own."""
+        if row_of is None:
+            weights, row_of = _without_idle_rows(weights)
+        self._row_of = read_only(row_of)
         self.scheme = scheme
         self.temperature = float(temperature)
         self._weights = Weights(*map(read_only, weights))
@@ -75,8 +82,8 @@ class CrfLearner(Learner):
 
     def contributions(self, instances: Instances, tokens: Ints | slice = slice(None)) -> Contributions:
         """Each column's and each dense block's score for every tag, at the given rows."""
-        weights, features = self._weights.features, instances.features[tokens]
-        columns = weights[np.minimum(features.astype(np.uint32), len(weights) - 1)]
+        weights = self._weights.features
+        columns = weights[self._rows(instances.features[tokens])]
         dense = np.zeros((len(instances.dense), len(instances), weights.shape[1]), np.float32)
         for scores, (block, projection) in zip(dense, self._projections(instances), strict=True):
             _add_block(block, slice(None), projection, instances.sentence_starts, scores)
@@ -85,7 +92,7 @@ class CrfLearner(Learner):
 
     def save(self, folder: Path) -> None:
         (folder / "crf.json").write_text(json.dumps({"temperature": self.temperature}), encoding="utf-8")
-        for name, array in self._weights._asdict().items():
+        for name, array in (*self._weights._asdict().items(), ("rows", self._row_of)):
             np.save(folder / f"crf-{name}.npy", array)
 
     @classmethod
@@ -93,13 +100,19 @@ class CrfLearner(Learner):
         weights = Weights(*(np.load(folder / f"crf-{name}.npy", mmap_mode="r") for name in Weights._fields))
         if len(weights.transitions) != len(scheme):
             raise ValueError(f"{folder} holds a CRF of {len(weights.transitions)} tags, not {len(scheme)}.")
-        return cls(weights, scheme, json.loads((folder / "crf.json").read_bytes())["temperature"])
+        temperature = json.loads((folder / "crf.json").read_bytes())["temperature"]
+        return cls(weights, scheme, temperature, np.load(folder / "crf-rows.npy"))
+
+    def _rows(self, features: Ints) -> Ints:
+        rows = np.empty(features.shape, np.int32)
+        weight_rows(read_only(features).ravel(), self._row_of, rows.ravel())
+        return rows
 
     def _scored_chunks(self, instances: Instances) -> Iterator[tuple[slice, Offsets, Floats]]:
         """Runs of whole sentences: their rows, their own sentence starts, and their scores."""
         weights, projections = self._weights.features, self._projections(instances)
         for rows, starts in _chunks(instances.sentence_starts):
-            features = read_only(instances.features[rows])
+            features = read_only(self._rows(instances.features[rows]))
             scores = np.empty((len(features), weights.shape[1]), np.float32)
             sum_weights(features, weights, scores)
             for block, projection in projections:
@@ -115,6 +128,16 @@ class CrfLearner(Learner):
         if size != len(weights):
             raise ValueError(f"The CRF was fitted on {len(weights)} dense columns, but got {size}.")
         return pairs
+
+
+def _without_idle_rows(weights: Weights) -> tuple[Weights, Ints]:
+    """Most features only ever stand at tokens that were easy already, and never get a weight."""
+    kept = weights.features.any(axis=1)
+    kept[-1] = True
+    features = aligned_zeros(int(kept.sum()), weights.features.shape[1])
+    np.compress(kept, weights.features, axis=0, out=features)
+    row_of = np.where(kept, np.cumsum(kept) - 1, len(features) - 1).astype(np.int32)
+    return weights._replace(features=features), row_of
 
 
 def _add_block(block: Dense, rows: slice, projection: Floats, starts: Offsets, scores: Floats) -> None:
