@@ -78,8 +78,12 @@ def serve(runner: Runner) -> None:
         signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
         asyncio.run(runner.start())
 
+    def stop(*_: Any) -> None:
+        if not runner.stopping:
+            runner.handle_sigterm()
+
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: runner.stopping or runner.handle_sigterm())
+        signal.signal(number, stop)
     with ThreadPoolExecutor(1) as thread:
         thread.submit(copy_context().run, poll).result()
 

@@ -9,7 +9,7 @@ Only the replacement of `live` changes what readers load, and it is one atomic s
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -19,7 +19,7 @@ from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
 from nerloom.errors import InputError
-from nerloom.model_folder import CARD
+from nerloom.model_folder import CARD, MANIFEST, TRAINING_TEXT, read_manifest
 from storage import files
 from storage.checkpoints import Checkpoint
 
@@ -46,9 +46,16 @@ class Ledger(BaseModel):
 
 
 def version_of(model: Checkpoint) -> str:
-    """The card quotes dev scores, so it is left out: a new dev file must not disguise a rolled-back model."""
-    substance = {name: digest for name, digest in model.parts.items() if name != CARD}
-    return files.folder_digest(substance)[:VERSION_LENGTH]
+    """Made from all that decides how it tags.
+
+    The card quotes dev scores and the training text names its file. They are left out, or a new dev
+    file or a renamed export would bring back a rolled-back model under another name.
+    """
+    details = read_manifest(model.path) | {"checksums": None}
+    substance = {
+        name: digest for name, digest in model.parts.items() if name not in (MANIFEST, CARD, TRAINING_TEXT)
+    }
+    return files.json_digest([details, substance])[:VERSION_LENGTH]
 
 
 @dataclass(frozen=True)
@@ -72,7 +79,10 @@ class Registry:
     def model(self, version: str) -> Checkpoint | None:
         """None if its files are gone or damaged."""
         model = Checkpoint.of_folder(self.folder(version))
-        return model if version_of(model) == version else None
+        with suppress(InputError):
+            if MANIFEST in model.parts and version_of(model) == version:
+                return model
+        return None
 
     def read(self) -> Ledger:
         path = self.folder("ledger.json")

@@ -1,4 +1,7 @@
-"""Against a real server: the one that `nerloom serve` starts. The last two tests stop it and go without."""
+"""Against a real server: the one that `nerloom serve` starts. It runs until the test of Ctrl-C.
+
+Prefect is imported inside tests, once the fixtures have pointed it away from the user's own home.
+"""
 
 import json
 import os
@@ -14,8 +17,10 @@ import psutil
 import pytest
 
 from benchmarks.resilience import NERLOOM, cluster_that_loses_a_worker
-from flows.tracking import is_transient, public_account
+from flows.job import Job
+from flows.server import Server
 from nerloom.errors import InputError
+from storage.checkpoints import Store
 from storage.files import file_digests
 from tasks.run import InputChanged
 
@@ -155,6 +160,30 @@ def test_a_ragged_row_is_a_failed_ingest_and_its_text_stays_here(served):
     assert "Lisbon" not in served.logs(run) + json.dumps([run, served.of_run("task_runs", run)])
 
 
+def test_a_lost_connection_is_retried_and_a_long_stage_shows_progress(served, tmp_path, monkeypatch):
+    from flows import artifacts, tracking
+
+    def bars():
+        return [each["data"] for each in served.post("artifacts/filter") if each["description"] == "flaky"]
+
+    class Flaky(Job):
+        flow_name, errors = "flaky", iter([ConnectionError("no scheduler")])
+
+        def _run_stage(self, name, builder):
+            if error := next(self.errors, None):
+                raise error
+            builder.observer.progress(0.4)
+            wait_for(lambda: 40 in bars())
+            return {}
+
+    monkeypatch.setattr(tracking, "RETRY_DELAYS", [0.1])
+    monkeypatch.setattr(artifacts, "PROGRESS_SECONDS", 0.2)
+    with Server(served.project.storage) as server, server.connect():
+        tracking.Tracker(Flaky(Store(tmp_path), {"flaky": []}, None), resume="").run_as_flow()
+    assert served.stages(served.runs("COMPLETED")[-1], "flaky")["flaky"]["run_count"] == 2
+    assert 100 in bars()
+
+
 def test_dask_gives_the_local_output_though_a_worker_is_killed(served, trained_sample, fresh, monkeypatch):
     monkeypatch.setenv("PREFECT_API_URL", served.url)
     tag = ["bulk", ".nerloom", "raw.txt", "--shard-size=5000", "-o"]
@@ -208,5 +237,7 @@ def test_a_run_starts_a_temporary_server_without_noise(trained):
     ],
 )
 def test_only_what_can_pass_is_retried_and_no_error_quotes_the_corpus(error, transient):
+    from flows.tracking import is_transient, public_account
+
     assert is_transient(error) == transient
     assert "Lisbon" not in public_account(error)

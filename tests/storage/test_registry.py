@@ -1,9 +1,10 @@
 from datetime import UTC, datetime
 
+import numpy as np
 import pytest
 
 from nerloom.errors import InputError
-from nerloom.model_folder import CARD
+from nerloom.model_folder import write_model
 from storage.checkpoints import Checkpoint
 from storage.registry import Ledger, Registry, Version, version_of
 
@@ -11,7 +12,7 @@ from storage.registry import Ledger, Registry, Version, version_of
 def model(folder, weights, card="F1 90"):
     folder.mkdir()
     (folder / "weights").write_text(weights)
-    (folder / CARD).write_text(card)
+    write_model(folder, {}, np.zeros(0, np.uint64), card, language="en")
     return Checkpoint.of_folder(folder)
 
 
