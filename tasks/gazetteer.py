@@ -10,7 +10,7 @@ from nerloom.features.gazetteer import Gazetteer
 from nerloom.features.seed_words import SeedWords, seen_out_of_fold
 from nerloom.features.table_files import save_columns
 from nerloom.features.templates import family
-from nerloom.parts import load_part, save_part
+from nerloom.parts import DESCRIPTION, load_part, save_part
 from nerloom.splits import Folds
 from nerloom.text.language import by_character
 from storage.checkpoints import Checkpoint
@@ -29,13 +29,16 @@ def gazetteer(run: Run, done: Outputs) -> Outputs:
         )
         if "seed" in plan.wanted:
             builds.append(Step("gazetteer/seed-words", index_words, lists=lists, language=plan.language))
-    if "seen" in plan.wanted:
-        builds.append(
-            Step("gazetteer/seen-words", index_entities, table=plan.table("train"), labels=plan.labels)
-        )
-    if not builds:
-        return {}
     parts = run.named_steps(builds)
+    # As in the paper, a label that has no list gets one from the training set.
+    listed = read_json(parts["gazetteer/names"], DESCRIPTION)["labels"] if lists else []
+    unlisted = {label: number for number, label in enumerate(plan.labels) if label not in listed}
+    if from_training := bool("seen" in plan.wanted and unlisted):
+        parts |= run.named_steps(
+            [Step("gazetteer/seen-words", index_entities, table=plan.table("train"), labels=unlisted)]
+        )
+    if not parts:
+        return {}
     marks = [
         Step(
             f"gazetteer/{split}",
@@ -43,8 +46,8 @@ def gazetteer(run: Run, done: Outputs) -> Outputs:
             table=plan.table(split),
             parts=list(parts.values()),
             families=sorted(plan.wanted & {"list", "listed", "seed", "seen"}),
-            folds=plan.folds if split == "train" and "seen" in plan.wanted else None,
-            labels=plan.labels,
+            folds=plan.folds if split == "train" and from_training else None,
+            labels=unlisted,
         )
         for split in plan.splits
     ]
@@ -64,7 +67,7 @@ def index_words(folder: Path, lists: Checkpoint, language: str) -> None:
     save_part(SeedWords.from_lists(load_name_lists(lists.path / LISTS), language), folder)
 
 
-def index_entities(folder: Path, table: TableFiles, labels: tuple[str, ...]) -> None:
+def index_entities(folder: Path, table: TableFiles, labels: dict[str, int]) -> None:
     gold = table.labelled()
     save_part(SeedWords.from_entities(gold.table, gold.spans, labels), folder)
 
@@ -75,7 +78,7 @@ def mark(
     parts: list[Checkpoint],
     families: list[str],
     folds: Folds | None,
-    labels: tuple[str, ...],
+    labels: dict[str, int],
 ) -> None:
     loaded = [load_part(part.path) for part in parts]
     tokens = table.open(*loaded)
@@ -90,7 +93,7 @@ def mark(
 
 def cover(folder: Path, table: TableFiles, names: Checkpoint) -> list[str]:
     matched = load_part(names.path).names_matched(table.open())
-    sizes = read_json(names, "part.json")["sizes"]
+    sizes = read_json(names, DESCRIPTION)["sizes"]
     coverage = [{"list": name, "names": sizes[name], "matched": count} for name, count in matched.items()]
     (folder / "coverage.json").write_text(json.dumps(coverage))
     return [

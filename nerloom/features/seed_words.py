@@ -1,6 +1,6 @@
 """The memory paper's seed-list bits: does a word occur in any name that has a given label?"""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,7 +9,6 @@ import numpy as np
 from nerloom.arrays import Ints, Keys
 from nerloom.corpus.document import Document
 from nerloom.corpus.name_lists import NameList
-from nerloom.corpus.schemes import TagScheme
 from nerloom.features.catalogue import built_in_sources
 from nerloom.features.table import Columns, Part, TokenTable, by_column
 from nerloom.features.words import CAPITALISED, NO, YES
@@ -38,11 +37,13 @@ class SeedWords(Part):
         return cls._of({column: np.concatenate(keys) for column, keys in sorted(words.items())})
 
     @classmethod
-    def from_entities(cls, table: TokenTable, spans: Ints, labels: Sequence[str]) -> Self:
-        scheme = TagScheme("IOB2", tuple(labels))
-        label_of = scheme.label_of[scheme.encode(spans, table.tokens.sentence_starts)]
-        keys = _word_keys(table)[table.words[0]]
-        return cls._of({f"seen:{label}": keys[label_of == number] for number, label in enumerate(labels)})
+    def from_entities(cls, table: TokenTable, spans: Ints, labels: Mapping[str, int]) -> Self:
+        """`labels` are those to make a list for, each with its number in `spans`."""
+        keys, words = _word_keys(table)[table.words[0]], {}
+        for label, number in labels.items():
+            runs = [keys[first:end] for first, end, _ in spans[spans[:, 2] == number].tolist()]
+            words[f"seen:{label}"] = np.concatenate([keys[:0], *runs])
+        return cls._of(words)
 
     @classmethod
     def _of(cls, words: dict[str, Keys]) -> Self:
@@ -62,7 +63,9 @@ class SeedWords(Part):
         return cls(details["columns"], KeyMap.load(folder))
 
 
-def seen_out_of_fold(table: TokenTable, spans: Ints, labels: Sequence[str], fold_of: Ints) -> dict[str, Keys]:
+def seen_out_of_fold(
+    table: TokenTable, spans: Ints, labels: Mapping[str, int], fold_of: Ints
+) -> dict[str, Keys]:
     """The training set's `seen` columns, each fold's from the entities of the others.
 
     Otherwise every training entity would be on the list, and the learner would trust it blindly.
