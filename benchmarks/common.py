@@ -1,22 +1,34 @@
 """What the benchmarks share: the corpora's layout, runs of the chain, and Markdown tables."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import os
+import time
+from argparse import ArgumentParser
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, TypeVar
+from unittest.mock import patch
 
 from flows.training_job import TrainingJob
 from nerloom.config import Config, load_config
+from nerloom.corpus.document import Document
 from nerloom.corpus.parquet import load_documents
+from nerloom.corpus.reading import read_corpus
+from nerloom.corpus.writing import write_documents
 from nerloom.learners.base import Examples
 from nerloom.system import InstanceMaker, Labelled
 from nerloom.text.segment import token_spans
 from tasks.plan import Plan
-from tasks.run import Observer, Run
+from tasks.publish import read_summary
+from tasks.run import Observer, Outputs, Run
 from tasks.tables import DOCUMENTS
 
-LANGUAGES = {"conll03-de": "de", "conll02-es": "es", "msra": "zh", "resume-zh": "zh"}
+Result = TypeVar("Result")
+
+ENGLISH, GERMAN, CHINESE = "conll03-en", "conll03-de", "msra"
+LANGUAGES = {GERMAN: "de", "conll02-es": "es", CHINESE: "zh", "resume-zh": "zh"}
 
 
 def corpus_config(
@@ -43,6 +55,71 @@ def run_until(config: Config, last: str) -> Iterator[TrainingJob]:
             if stage == last:
                 break
         yield job
+
+
+@dataclass(frozen=True)
+class Trained:
+    outputs: Outputs
+    seconds: float
+    cpu_seconds: float
+
+    @property
+    def model(self) -> Path:
+        return self.outputs["evaluate/model"].path
+
+    @property
+    def selected(self) -> str:
+        return read_summary(self.outputs)["selected"]
+
+    @property
+    def systems(self) -> dict[str, dict[str, Any]]:
+        return {system["name"]: system for system in read_summary(self.outputs)["systems"]}
+
+    def f1(self, split: str, system: str | None = None) -> float:
+        """As a percentage; by default, of the system that would be published."""
+        return round(100 * self.systems[system or self.selected][split]["f1"], 2)
+
+
+def train(config: Config) -> Trained:
+    """Up to the model, leaving out the registry, whose gate has no say in a benchmark."""
+    wall, cpu = time.perf_counter(), time.process_time()
+    with run_until(config, "evaluate") as job:
+        return Trained(job.outputs, time.perf_counter() - wall, time.process_time() - cpu)
+
+
+def read_split(data: Path, corpus: str, split: str) -> list[Document]:
+    return read_corpus(sorted((data / corpus).glob(f"{split}.conll*"))).documents
+
+
+def token_count(documents: Iterable[Document]) -> int:
+    return sum(len(document.tokens.starts) for document in documents if document.tokens)
+
+
+def write_conll(documents: Iterable[Document], path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w", encoding="utf-8") as file:
+        write_documents(documents, file, "conll")
+    return path
+
+
+def timed(work: Callable[[], Result], threads: int = 2) -> tuple[Result, float]:
+    """The result, and the wall time in seconds."""
+    with patch.dict(os.environ, NERLOOM_THREADS=str(threads)):
+        started = time.perf_counter()
+        return work(), time.perf_counter() - started
+
+
+def run_tables(description: str | None, tables: Mapping[str, Callable[[Path, Path], None]]) -> None:
+    """The command line of a benchmark whose tables each take the data folder and a scratch folder."""
+    parser = ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="the folder of corpora")
+    parser.add_argument("--only", action="append", choices=list(tables), help="by default, every table")
+    parser.add_argument("--storage", type=Path, help="keeps the work, so a second run's times mean nothing")
+    options = parser.parse_args()
+    with TemporaryDirectory() as temporary:
+        for name in options.only or tables:
+            (folder := (options.storage or Path(temporary)) / name).mkdir(parents=True, exist_ok=True)
+            tables[name](options.data.absolute(), folder)
 
 
 def recipe_examples(data_folder: Path, corpus: str, recipe: str, system: str) -> dict[str, Examples]:

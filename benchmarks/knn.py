@@ -4,28 +4,21 @@ Run as: python -m benchmarks.knn DATA
 """
 
 import argparse
-import os
 import re
 import shutil
 import subprocess
-import time
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
-from unittest.mock import patch
 
 import numpy as np
 
-from benchmarks.common import corpus_config, print_table, recipe_examples
+from benchmarks.common import corpus_config, print_table, recipe_examples, timed
 from nerloom.arrays import Bools, Ints, select_groups
 from nerloom.learners.base import UNSEEN, Examples
 from nerloom.learners.deepening import deepen, expand_grid
 from nerloom.learners.memory.learner import MemoryLearner
 from nerloom.learners.memory.settings import Settings
-
-Result = TypeVar("Result")
 
 CORPUS, RECIPE, SYSTEM = "conll03-en", "memory", "initial"
 # Not the paper's inverse linear vote, which TiMBL stops weighting after its first tie.
@@ -46,12 +39,6 @@ def run_timbl(train: Examples, features: Ints) -> tuple[Ints, float]:
     return tags, len(features) / float(re.findall(r"Seconds taken: ([\d.]+)", log)[0])
 
 
-def timed(threads: int, work: Callable[[], Result]) -> tuple[Result, float]:
-    with patch.dict(os.environ, NERLOOM_THREADS=str(threads)):
-        started = time.perf_counter()
-        return work(), time.perf_counter() - started
-
-
 def sentences(examples: Examples, chosen: Bools) -> Examples:
     rows, _ = select_groups(examples.instances.sentence_starts, chosen)
     return Examples(examples.instances.sentences(chosen), examples.tags[rows], examples.scheme)
@@ -66,7 +53,7 @@ def compare_search(train: Examples, dev: Examples, sample_size: int) -> float:
     learner.predict(queries)  # Compiles or loads the kernels.
     rows = [["`timbl`, a core", f"{len(sample):,}", f"{timbl_rate:,.0f}", "1×", ""]]
     for threads, name in ((1, "nerloom, a core"), (2, "nerloom, two cores")):
-        tags, seconds = timed(threads, lambda: learner.predict(queries).tags)
+        tags, seconds = timed(lambda: learner.predict(queries).tags, threads)
         rate, agreed = len(queries) / seconds, np.sum(tags[sample] == timbl_tags)
         same = f"{agreed:,} of {len(sample):,}"
         rows.append([name, f"{len(queries):,}", f"{rate:,.0f}", f"{rate / timbl_rate:,.0f}×", same])
@@ -82,7 +69,7 @@ def compare_deepening(data: Path, train: Examples, timbl_seconds: float, *, scal
     count = len(train.instances.sentence_starts) - 1
     last_tenth = np.arange(count) >= 0.9 * count
     examples, held_out = sentences(train, ~last_tenth), sentences(train, last_tenth)
-    _, seconds = timed(2, lambda: deepen(MemoryLearner, examples, held_out, candidates, {}))
+    _, seconds = timed(lambda: deepen(MemoryLearner, examples, held_out, candidates, {}))
     how = ", scaled from the sample" if scaled else ""
     rows = [
         [f"`timbl` classifying the dev set once{how}", f"{timbl_seconds:,.0f}", "1×"],
