@@ -184,7 +184,7 @@ def main() -> None:
         print(f"undisturbed: {drills.seconds:.1f} s")
         for drill, times in (
             (drills.kill, arguments.kills),
-            (drills.full_disk, 3),
+            (drills.full_disk, 10),
             (drills.damage, 3),
             (drills.two_at_once, 1),
             (drills.lost_worker, 1),

@@ -157,6 +157,7 @@ class Store:
             start = time.perf_counter()
             messages = list(fill(draft) or ())
             seconds = time.perf_counter() - start
+            files.check_arrays(draft)
             manifest = Manifest(
                 step, ingredients, files.file_digests(draft), {}, seconds, time.time(), messages
             )

@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+import numpy as np
+
 _FULL_DISK_BYTES = 100_000
 
 
@@ -81,6 +83,17 @@ def drafting(folder: Path) -> Iterator[None]:
         raise
     finally:
         remove(folder)
+
+
+def check_arrays(folder: Path) -> None:
+    """`numpy.save` says nothing if its last bytes do not fit on the disk, and a digest would not tell."""
+    for path in folder.rglob("*.npy"):
+        try:
+            np.load(path, mmap_mode="r")
+        except (ValueError, EOFError):
+            raise OSError(
+                errno.EIO, "The file was written only in part. Is the disk full?", str(path)
+            ) from None
 
 
 def install_folder(draft: Path, target: Path) -> None:

@@ -6,6 +6,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 from storage import files
@@ -94,6 +95,16 @@ def test_a_failed_build_leaves_no_files(store):
     with pytest.raises(OSError):
         store.build("step", INGREDIENTS, fail)
     assert not files.files_in(store.root / "checkpoints")
+
+
+def test_an_array_that_numpy_wrote_only_in_part_is_not_stored(store):
+    def stump(folder):
+        np.save(path := folder / "weights.npy", np.ones(100))
+        os.truncate(path, path.stat().st_size - 1)
+
+    with pytest.raises(OSError, match="only in part"):
+        store.build("step", INGREDIENTS, stump)
+    assert store.build("step", INGREDIENTS, lambda folder: np.save(folder / "empty.npy", np.ones((0, 3))))
 
 
 def test_a_killed_build_leaves_neither_a_checkpoint_nor_a_lock(store):
