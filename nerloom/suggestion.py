@@ -53,7 +53,7 @@ def most_informative(tagger: Tagger, texts: Iterable[str | Document], count: int
 
 def _assess(tagger: Tagger, documents: list[Document]) -> list[_Candidate]:
     table = tagger.table(documents)
-    doubt = 1 - tagger.system.predict(table).confidence
+    doubt = 1 - tagger.predict(table).confidence
     unsure = np.flatnonzero(doubt >= _LEAST_DOUBT)
     # By document, and then by rising doubt, so that a word's last entry is the one to keep.
     unsure = unsure[np.lexsort((doubt[unsure], table.document_of[unsure]))]

@@ -137,8 +137,8 @@ class System(Part):
         learner = learner_class(spec.learner)
         return cls(spec, maker, learner.fit(examples, learner.Settings(**spec.settings), seed=spec.seed))
 
-    def predict(self, table: TokenTable) -> Prediction:
-        return self.learner.predict(self.maker.instances(table))
+    def predict(self, table: TokenTable, sentences: Bools | None = None) -> Prediction:
+        return self.learner.predict(self.maker.instances(table, sentences))
 
     def best_tags(self, table: TokenTable, sentences: Bools | None = None) -> Ints:
         return self.learner.best_tags(self.maker.instances(table, sentences))

@@ -1,6 +1,7 @@
 """A loaded model: text in, entities out."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain, pairwise
 from os import PathLike
@@ -10,11 +11,12 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from nerloom import model_folder
-from nerloom.arrays import Bools, Floats, Ints, group_of
+from nerloom.arrays import Bools, Floats, Ints, group_of, select_groups
 from nerloom.batches import batches
 from nerloom.corpus.document import Document, Entity
 from nerloom.features.gazetteer import Gazetteer
 from nerloom.features.table import Part, TokenTable
+from nerloom.learners.base import Prediction
 from nerloom.parallel import thread_map
 from nerloom.parts import load_part, sources_for
 from nerloom.splits import sentence_keys
@@ -25,18 +27,27 @@ if TYPE_CHECKING:
     from nerloom.explanation.evidence import Explanation
 
 
+@dataclass(frozen=True)
+class Deployment:
+    """How a model's parts are used."""
+
+    language: str
+    force: bool
+    """Whether every listed name is tagged."""
+    lone_system: str | None
+    """The system for documents of one sentence, if they have their own."""
+
+
 class Tagger:
     """Finds entities. It holds no state between calls, so threads may share one."""
 
-    def __init__(
-        self, language: str, parts: Sequence[Part], *, force: bool = False, folder: Path | None = None
-    ) -> None:
-        """The last part is the system that decides. With `force`, every listed name is tagged."""
-        *_, system = parts
-        assert isinstance(system, System)
-        self.language, self.system, self.folder = language, system, folder
-        self.sources = sources_for(language, parts)
-        self.forced = next((part for part in parts if force and isinstance(part, Gazetteer)), None)
+    def __init__(self, parts: Sequence[Part], deployment: Deployment, folder: Path | None = None) -> None:
+        """The last part is the system that decides."""
+        *_, system = systems = [part for part in parts if isinstance(part, System)]
+        self.language, self.system, self.folder = deployment.language, system, folder
+        self._lone_system = next((each for each in systems if each.spec.name == deployment.lone_system), None)
+        self.sources = sources_for(self.language, parts)
+        self.forced = next((part for part in parts if deployment.force and isinstance(part, Gazetteer)), None)
         listed = self.forced.labels if self.forced else ()
         self.labels = tuple(dict.fromkeys([*system.spec.labels, *listed]))
 
@@ -45,7 +56,7 @@ class Tagger:
         folder = model_folder.find_model(Path(path))
         manifest = model_folder.read_manifest(folder)
         parts = [load_part(folder / model_folder.PARTS / name) for name in manifest["parts"]]
-        return cls(manifest["language"], parts, force=manifest["force"], folder=folder)
+        return cls(parts, Deployment(**manifest["deployment"]), folder)
 
     def tag(self, text: str | Document, *, threshold: float = 0.0) -> Document:
         """The document with its entities, leaving out those with a confidence under `threshold`."""
@@ -84,11 +95,23 @@ class Tagger:
     def table(self, documents: Sequence[Document]) -> TokenTable:
         return TokenTable(segment(documents, self.language), self.sources, documents)
 
+    def system_for(self, table: TokenTable) -> System:
+        """The system that decides the table's longest document."""
+        return self._lone_system if self._lone_system and table.lone_sentences.all() else self.system
+
+    def predict(self, table: TokenTable) -> Prediction:
+        system = self.system_for(table)
+        prediction = system.predict(table)
+        if not self._lone_system or system is self._lone_system or not table.lone_sentences.any():
+            return prediction
+        rows, _ = select_groups(table.tokens.sentence_starts, table.lone_sentences)
+        return prediction.overruled(rows, self._lone_system.predict(table, table.lone_sentences))
+
     def tag_table(
         self, table: TokenTable, documents: Sequence[Document], threshold: float = 0.0
     ) -> list[Document]:
         """`documents`, which `table` was made from, with the model's entities in place of their own."""
-        prediction = self.system.predict(table)
+        prediction = self.predict(table)
         spans, confidence = prediction.spans, prediction.span_confidence
         if self.forced:
             spans, confidence = _with_listed(

@@ -1,6 +1,8 @@
 """The commands that run a model: `tag` and `eval`."""
 
 import os
+import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -32,13 +34,19 @@ def tag(
 ) -> None:
     """Find entities. Plain text is a document a line; an annotated file keeps its tokens."""
     from nerloom.corpus.display import terminal_lines
+    from nerloom.corpus.document import Document
     from nerloom.corpus.files import STANDARD_INPUT, find_files
     from nerloom.corpus.reading import read_raw
     from nerloom.corpus.writing import write_documents
 
     options = data.read_options(format, encoding, labels, token_column, tag_column)
     documents = read_raw(find_files(files or [STANDARD_INPUT]), options)
-    tagged = nerloom.load(model).tag_many(documents, threshold=threshold)
+    tagger = nerloom.load(model)
+    if not files and sys.stdin.isatty():
+        # Someone who is typing cannot wait for a batch to fill.
+        tagged: Iterator[Document] = (tagger.tag(document, threshold=threshold) for document in documents)
+    else:
+        tagged = tagger.tag_many(documents, threshold=threshold)
     with data.open_output(output) as stream:
         if to is None and stream.isatty():
             stream.writelines(terminal_lines(tagged, colour=not os.environ.get("NO_COLOR")))

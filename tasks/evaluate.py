@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from nerloom.model_folder import TRAINING_TEXT, write_model
 from nerloom.parts import describe_part, load_part
 from nerloom.splits import sentence_keys
 from nerloom.system import SystemSpec
-from nerloom.tagger import Tagger
+from nerloom.tagger import Deployment, Tagger
 from nerloom.text.segment import segment
 from storage.checkpoints import Checkpoint
 from tasks.plan import Plan, read_json
@@ -31,7 +32,11 @@ def evaluate(run: Run, done: Outputs) -> Outputs:
     plan = Plan(run, done)
     force = plan.config.gazetteer.mode == "force" and "gazetteer/names" in done
     forced = {"gazetteer/names": done["gazetteer/names"]} if force else {}
-    parts = {name: forced | plan.parts_of(name) for name in plan.systems}
+    lone = {name: plan.lone_system(name) for name in plan.rivals}
+    parts = {
+        name: forced | (plan.parts_of(other) if other else {}) | plan.parts_of(name)
+        for name, other in lone.items()
+    }
     scorings = [
         Step(
             f"evaluate/{name}/{split}",
@@ -39,9 +44,9 @@ def evaluate(run: Run, done: Outputs) -> Outputs:
             table=plan.table(split),
             documents=done[f"ingest/{split}"].part(DOCUMENTS),
             parts=list(parts[name].values()),
-            force=force,
+            deployment=Deployment(plan.language, force, lone[name]),
         )
-        for name in plan.systems
+        for name in plan.rivals
         for split in plan.splits[1:]
     ]
     made = run.named_steps(scorings)
@@ -52,8 +57,7 @@ def evaluate(run: Run, done: Outputs) -> Outputs:
         package,
         parts=[(name.replace("/", "-"), part) for name, part in parts[selected].items()],
         training=done["ingest/train"].part(DOCUMENTS),
-        language=plan.language,
-        force=force,
+        deployment=Deployment(plan.language, force, lone[selected]),
         dev=made[f"evaluate/{selected}/dev"].part(_SCORES),
     )
     made |= run.named_steps([model, Step("evaluate/summary", summarise, summary=json.dumps(summary))])
@@ -63,7 +67,7 @@ def evaluate(run: Run, done: Outputs) -> Outputs:
 def _summary(plan: Plan, scores: dict[str, Any]) -> dict[str, Any]:
     systems = [
         {"name": name, "dev": scores[f"evaluate/{name}/dev"], "test": scores.get(f"evaluate/{name}/test")}
-        for name in plan.systems
+        for name in plan.rivals
     ]
     dev_entities = systems[0]["dev"]["gold"]
     dev_f1 = {each["name"]: each["dev"]["f1"] for each in systems if plan.systems[each["name"]].publishable}
@@ -89,10 +93,10 @@ def _summary(plan: Plan, scores: dict[str, Any]) -> dict[str, Any]:
 
 
 def score_system(
-    folder: Path, table: TableFiles, documents: Checkpoint, parts: list[Checkpoint], force: bool
+    folder: Path, table: TableFiles, documents: Checkpoint, parts: list[Checkpoint], deployment: Deployment
 ) -> None:
     loaded, gold = [load_part(part.path) for part in parts], load_documents(documents.path)
-    predicted = Tagger(table.language, loaded, force=force).tag_table(table.open(*loaded), gold)
+    predicted = Tagger(loaded, deployment).tag_table(table.open(*loaded), gold)
     (folder / _SCORES).write_text(json.dumps(score(gold, predicted).to_json()))
     (folder / PREDICTED).write_text(json.dumps(joined_entities(predicted)))
 
@@ -101,17 +105,16 @@ def package(
     folder: Path,
     parts: list[tuple[str, Checkpoint]],
     training: Checkpoint,
-    language: str,
-    force: bool,
+    deployment: Deployment,
     dev: Checkpoint,
 ) -> None:
-    folders = {name: part.path for name, part in parts}
+    folders, language = {name: part.path for name, part in parts}, deployment.language
     spec = SystemSpec.from_json(describe_part(parts[-1][1].path)["spec"])
     trained_on = np.unique(sentence_keys(segment(load_documents(training.path), language)))
     card = model_card(spec, language, list(folders), len(trained_on), json.loads(dev.path.read_bytes()))
     if spec.learner == "memory":
         shutil.copyfile(training.path, folder / TRAINING_TEXT)
-    write_model(folder, folders, trained_on, card, language=language, force=force)
+    write_model(folder, folders, trained_on, card, deployment=asdict(deployment))
 
 
 def summarise(folder: Path, summary: str) -> None:

@@ -4,6 +4,8 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from nerloom.corpus.checks import check_corpus
 from nerloom.corpus.document import Document
 from nerloom.corpus.files import find_files
@@ -15,6 +17,7 @@ from nerloom.features.catalogue import FROM_RAW_TEXT
 from nerloom.raw_text import screen, shards
 from nerloom.splits import hold_out
 from nerloom.text.language import detect_language
+from nerloom.text.segment import segment
 from storage.checkpoints import Checkpoint, InputFile
 from tasks.plan import Plan, read_json
 from tasks.run import Outputs, Run, Step
@@ -87,7 +90,13 @@ def read_training(
     given = [
         set(document.tokens.columns if document.tokens else ()) for document in train if document.text.strip()
     ]
-    about = {"language": language, "labels": labels, "columns": sorted(set.intersection(*given))}
+    in_documents = bool(np.diff(segment(train, language, honour_entities=True).document_starts).max() > 1)
+    about = {
+        "language": language,
+        "labels": labels,
+        "in_documents": in_documents,
+        "columns": sorted(set.intersection(*given)),
+    }
     (folder / "corpus.json").write_text(json.dumps(about))
 
 

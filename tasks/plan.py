@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from nerloom.config.systems import SystemPlan, plan_systems
-from nerloom.features.catalogue import DENSE_FAMILIES, built_in_sources
+from nerloom.features.catalogue import DENSE_FAMILIES, built_in_sources, kind_of
 from nerloom.features.templates import FeatureSets, columns_of, family
 from nerloom.parts import DESCRIPTION, describe_part
 from nerloom.splits import Folds
@@ -50,15 +50,23 @@ class Plan:
 
     @cached_property
     def systems(self) -> dict[str, SystemPlan]:
-        """Without any that this data makes a copy of an earlier one, or leaves nothing to harvest."""
+        """Without those that this data leaves nothing to do, or makes a copy of an earlier one."""
         needed = {name for each in self.written.values() for name in (*each.builds_on, each.harvest_from)}
         can_harvest = self.raw_shards and self.config.harvest.max_words
         kept: dict[str, SystemPlan] = {}
         for name, system in self.written.items():
             is_copy = any(self._same(system, other) for other in kept.values()) and name not in needed
-            if not is_copy and (can_harvest or not system.harvest_from):
+            is_idle = (system.harvest_from and not can_harvest) or (
+                system.for_lone_sentences_of and not self.corpus["in_documents"]
+            )
+            if not is_copy and not is_idle:
                 kept[name] = system
         return kept
+
+    @property
+    def rivals(self) -> list[str]:
+        """The systems that are scored: all but the stand-ins for lone sentences."""
+        return [name for name, system in self.systems.items() if not system.for_lone_sentences_of]
 
     def untuned_spec(self, name: str) -> SystemSpec:
         """With every template that its sets give over the columns that exist, whatever the window."""
@@ -66,6 +74,8 @@ class Plan:
         bases = [self.untuned_spec(base) for base in system.builds_on]
         stacked = [column for base in bases for column in (base.tag_column, *base.mentions.columns)]
         templates = self.feature_sets.templates(system.features, [*self._feature_columns, *stacked])
+        if system.for_lone_sentences_of or not self.corpus["in_documents"]:
+            templates = [template for template in templates if kind_of(template) != "document"]
         return SystemSpec(
             name, system.learner, system.settings, tuple(templates), self.labels, self.config.seed
         )
@@ -105,6 +115,10 @@ class Plan:
     def parts_of(self, name: str) -> Outputs:
         """All that a trained system needs in order to tag text, ending with itself."""
         return self.parts_making([f"tag:{name}"])
+
+    def lone_system(self, name: str) -> str | None:
+        """The system that stands in for `name` on documents of one sentence."""
+        return next((each.name for each in self.systems.values() if name in each.for_lone_sentences_of), None)
 
     @cached_property
     def _parts(self) -> dict[str, dict[str, Any]]:

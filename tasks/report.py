@@ -29,7 +29,7 @@ _HARVEST_SAMPLES = 8
 
 def report_step(plan: Plan, made: Outputs) -> Step:
     """A checkpoint enters a key by its content alone, so the seconds that come with each rebuild nothing."""
-    systems = list(plan.systems.values())
+    systems = [plan.systems[name] for name in plan.rivals]
     return Step(
         "evaluate/report",
         write_report,

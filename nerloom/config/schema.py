@@ -115,6 +115,7 @@ class SystemSettings(Section):
     builds_on: Names = []
     harvest_from: str | None = None
     publishable: bool = True
+    for_lone_sentences_of: Names = []
 
 
 class Config(Section):

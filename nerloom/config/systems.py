@@ -31,6 +31,8 @@ class SystemPlan:
     builds_on: tuple[str, ...] = ()
     harvest_from: str | None = None
     publishable: bool = True
+    for_lone_sentences_of: tuple[str, ...] = ()
+    """The systems whose models hand it every document that has only one sentence."""
     tuned_as: str | None = None
     """The system whose grid chooses this one's settings: itself, or one that it is like."""
 
@@ -40,6 +42,9 @@ def plan_systems(config: Config) -> dict[str, SystemPlan]:
     for name, written in config.systems.items():
         if written is not None:
             _check_references(name, written, plans, FeatureSets(config.featurize.sets))
+            for other in set(written.for_lone_sentences_of) - set(config.systems):
+                problem = f'there is no system "{other}". {suggestion(other, config.systems)}'
+                raise SettingError(f"systems.{name}.for_lone_sentences_of", problem)
             plans[name] = _inherit(name, written, plans, config)
             _check_encoder(plans[name], FeatureSets(config.featurize.sets))
     if not any(plan.publishable and not plan.harvest_from for plan in plans.values()):
@@ -128,7 +133,8 @@ def _inherit(
         window=parent.window if written.window is None else written.window,
         builds_on=tuple(written.builds_on) or parent.builds_on,
         harvest_from=written.harvest_from,
-        publishable=written.publishable,
+        publishable=written.publishable and not written.for_lone_sentences_of,
+        for_lone_sentences_of=tuple(written.for_lone_sentences_of),
         tuned_as=name if grid else parent.tuned_as if same_learner else None,
     )
     if grid:

@@ -24,8 +24,9 @@ class Explainer:
         self._tagger, self._text, self._table = tagger, document.text, tagger.table([document])
         self._tokens = self._table.tokens
         self._found = tagger.tag_table(self._table, [document])[0].entities
-        self._instances = tagger.system.maker.instances(self._table)
-        self._tags = tagger.system.learner.best_tags(self._instances)
+        self._system = tagger.system_for(self._table)
+        self._instances = self._system.maker.instances(self._table)
+        self._tags = self._system.learner.best_tags(self._instances)
         self._listed = tagger.forced.matches(self._tokens) if tagger.forced else []
 
     @cached_property
@@ -34,7 +35,7 @@ class Explainer:
         return TrainingExamples(self._tagger.folder, self._tagger.language)
 
     def explain(self, expected: Iterable[str | tuple[int, int]], label: str | None) -> list[Explanation]:
-        labels = self._tagger.system.spec.labels
+        labels = self._system.spec.labels
         if label is not None and label not in labels:
             raise InputError(f"The model has learnt no label {quoted(label)}. {suggestion(label, labels)}")
         found = {entity[:2] for entity in self._found if label in (None, entity.label)}
@@ -70,9 +71,7 @@ class Explainer:
         end = int(self._tokens.starts.searchsorted(entity.end))
         if rule := next(self._rules(entity, first, end), None):
             return Explanation(entity if found else entity._replace(label=""), found, rule)
-        reason, score, evidence = CASES[self._tagger.system.spec.learner](
-            self._question(first, end, entity.label)
-        )
+        reason, score, evidence = CASES[self._system.spec.learner](self._question(first, end, entity.label))
         return Explanation(
             entity, found, reason, score, tuple(sorted(evidence, key=lambda at: -abs(at.weight)))
         )
@@ -91,7 +90,7 @@ class Explainer:
                 yield f"{name} is listed as {' and '.join(labels)}, and this model tags every listed name."
 
     def _question(self, first: int, end: int, label: str) -> Question:
-        system, starts = self._tagger.system, self._tokens.sentence_starts
+        system, starts = self._system, self._tokens.sentence_starts
         number = starts.searchsorted(first, "right") - 1
         opening, closing = starts[number : number + 2].tolist()
         unit = "character" if by_character(self._tagger.language) else "word"

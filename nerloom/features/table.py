@@ -9,7 +9,7 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
-from nerloom.arrays import Ints, Keys, Offsets, group_of
+from nerloom.arrays import Bools, Ints, Keys, Offsets, group_of
 from nerloom.corpus.document import Document
 from nerloom.hashing import hash_slices, intern
 from nerloom.learners.base import Dense
@@ -103,7 +103,7 @@ class TokenTable:
         return group_of(self.document_token_starts)
 
     @cached_property
-    def has_context(self) -> Keys:
-        """1 for the tokens of documents with several sentences, and 0 for those of lone sentences."""
-        several = np.diff(self.tokens.document_starts) > 1
-        return np.repeat(several.astype(np.uint64), np.diff(self.document_token_starts))
+    def lone_sentences(self) -> Bools:
+        """For each sentence, whether it is the only one in its document."""
+        sizes = np.diff(self.tokens.document_starts)
+        return np.repeat(sizes == 1, sizes)

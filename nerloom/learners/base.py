@@ -90,6 +90,18 @@ class Prediction:
         least = np.minimum.reduceat(np.append(confidence, np.float32(1)), spans[:, :2].ravel())[::2]
         return cls(tags, confidence, spans, least)
 
+    def overruled(self, rows: Bools, other: Self) -> Self:
+        """With `other` in place of its own for `rows`, which are whole sentences and all that `other` saw."""
+        tags, confidence = self.tags.copy(), self.confidence.copy()
+        tags[rows], confidence[rows] = other.tags, other.confidence
+        moved = other.spans.copy()
+        moved[:, :2] += (np.flatnonzero(rows)[moved[:, 0]] - moved[:, 0])[:, None]
+        kept = ~rows[self.spans[:, 0]]
+        spans = np.concatenate([self.spans[kept], moved])
+        sure = np.concatenate([self.span_confidence[kept], other.span_confidence])
+        order = np.argsort(spans[:, 0])
+        return type(self)(tags, confidence, spans[order], sure[order])
+
 
 class Learner(ABC):
     """A fitted tagger of instances. The same input and seed give the same one at any thread count."""

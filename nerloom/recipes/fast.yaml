@@ -3,6 +3,9 @@ systems:
   crf:
     learner: crf
     features: [local, document, name_lists, word_vectors]
+  lone_sentences:  # trained without document context, so it does better where there is none
+    like: crf
+    for_lone_sentences_of: [crf, stacking]
   stacking:
     like: crf
     builds_on: [crf]

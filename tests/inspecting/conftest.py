@@ -61,7 +61,7 @@ def job(tmp_path_factory):
     """Finished runs on the sample, by name."""
     lists, raw = {"data.gazetteers": FOLDER / "en/lists"}, {"data.unannotated": FOLDER / "en/raw.txt"}
     memory = {"learner": "memory", "features": ["memory_paper"], "window": 1}
-    only = dict.fromkeys(["systems.crf", "systems.stacking"])
+    only = dict.fromkeys(["systems.crf", "systems.lone_sentences", "systems.stacking"])
     settings = {
         "fast": lists | raw,
         "chinese": {"language": "zh"},

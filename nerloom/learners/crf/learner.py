@@ -132,7 +132,7 @@ class CrfLearner(Learner):
 
 def _without_idle_rows(weights: Weights) -> tuple[Weights, Ints]:
     """Most features only ever stand at tokens that were easy already, and never get a weight."""
-    kept = weights.features.any(axis=1)
+    kept = np.count_nonzero(weights.features, axis=1) > 0
     kept[-1] = True
     features = aligned_zeros(int(kept.sum()), weights.features.shape[1])
     np.compress(kept, weights.features, axis=0, out=features)
