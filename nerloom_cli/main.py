@@ -7,7 +7,7 @@ import typer
 
 from nerloom.errors import InputError
 from nerloom.terminal import printable
-from nerloom_cli import data, inspecting, project, run, tagging
+from nerloom_cli import data, inspecting, operate, project, run, tagging
 
 app = typer.Typer(
     help="Train named-entity recognisers on a CPU, and tag text with them.",
@@ -19,6 +19,7 @@ app = typer.Typer(
 _COMMANDS: dict[str, list[Callable[..., None]]] = {
     "Train": [project.init, run.run, run.status],
     "Use a model": [tagging.tag, tagging.eval, inspecting.explain, inspecting.suggest],
+    "Run unattended": [operate.serve, operate.models, operate.promote, operate.prune, operate.bulk],
     "Annotated files": [data.check, data.convert, data.score],
 }
 for panel, commands in _COMMANDS.items():
