@@ -1,0 +1,233 @@
+"""Columns and their encoding, against a few lines of plain Python."""
+
+import random
+from collections import Counter
+from itertools import groupby, pairwise
+
+import numpy as np
+import pytest
+
+from nerloom.corpus.document import Document
+from nerloom.corpus.name_lists import NameList
+from nerloom.corpus.schemes import TagScheme
+from nerloom.features.gazetteer import Gazetteer
+from nerloom.features.mentions import mention_columns
+from nerloom.features.seed_words import SeedWords, seen_out_of_fold
+from nerloom.features.table import TokenTable
+from nerloom.features.templates import parse_templates
+from nerloom.features.vocabulary import Vocabulary
+from nerloom.features.words import YES
+from nerloom.hashing import KeyMap, hash_strings, intern
+from nerloom.parts import sources_for
+from nerloom.text.segment import segment
+
+WORDS = ["Ada", "ada", "ADA", "Okafor", "Rolls-Royce", "McKay", "J.", "A", "1996", "2041", "B52"]
+WORDS += ["of", "the", "in", "to", "go", "Togo", "x", "Straße"]
+
+
+def table_of(*texts, language="en", parts=()):
+    return TokenTable(segment([Document(text) for text in texts], language), sources_for(language, parts))
+
+
+def random_table(seed, documents=30):
+    chance = random.Random(seed)
+
+    def sentence():
+        return " ".join(chance.choices(WORDS, k=chance.randint(1, 9)))
+
+    return table_of(*("\n\n".join(sentence() for _ in range(chance.randint(0, 5))) for _ in range(documents)))
+
+
+def same_classes(keys, values):
+    pairs = set(zip(np.asarray(keys).tolist(), values, strict=True))
+    return len(pairs) == len({key for key, _ in pairs}) == len({value for _, value in pairs})
+
+
+def plain(word):
+    return "".join("0" if letter.isdigit() else letter.lower() for letter in word)
+
+
+def shape(word):
+    kinds = ("X" if c.isupper() else "x" if c.islower() else "0" if c.isdigit() else c for c in word)
+    return "".join(kind for kind, _ in groupby(kinds)), word.isupper() and sum(map(str.isupper, word)) > 1
+
+
+def test_keys_never_change_since_stored_models_hold_them():
+    assert hash_strings(["Ada", "", "名"]).tolist() == [
+        17396276361001064277,
+        2611923443488327891,
+        17885364944073634449,
+    ]
+
+
+def test_interning_and_the_map_agree_with_a_dict():
+    keys = hash_strings([str(number % 700) for number in random.Random(0).choices(range(10**6), k=3000)])
+    numbers = {key: number for number, key in enumerate(dict.fromkeys(keys.tolist()))}
+    found, firsts = intern(keys)
+    assert (
+        found.tolist() == KeyMap.numbering(keys[firsts]).get(keys).tolist() == [numbers[key] for key in keys]
+    )
+    assert KeyMap.numbering(keys[firsts]).get(hash_strings(["absent"])).tolist() == [-1]
+
+
+@pytest.mark.parametrize(
+    ("column", "value"),
+    [
+        ("form", str),
+        ("lower", plain),
+        ("shape", shape),
+        ("prefix3", lambda word: plain(word)[:3]),
+        ("suffix4", lambda word: plain(word)[-4:]),
+        ("first_letter", lambda word: word[0]),
+        ("last_letter3", lambda word: word[-3:-2]),
+        ("capitalised", lambda word: word[0].isupper()),
+        ("all_capitals", str.isupper),
+        ("inner_capital", lambda word: any(map(str.isupper, word[1:]))),
+        ("has_digit", lambda word: any(map(str.isdigit, word))),
+        ("digit_and_letter", lambda word: word == "B52"),
+        ("is_initial", lambda word: word == "J."),
+        ("lower_case", str.islower),
+    ],
+)
+def test_word_columns(column, value):
+    table = random_table(0)
+    assert same_classes(table[column], map(value, table.tokens.forms()))
+
+
+def test_document_columns_see_other_mentions_but_not_other_documents():
+    table = table_of("RAIN HITS OSLO\n\nThe rain reached Oslo today.", "OSLO WINS\n\nIt did.", "In Oslo.")
+    forms, elsewhere = table.tokens.forms(), table["case_elsewhere"]
+    rain, hits, oslo, other_oslo = (*elsewhere[:3], elsewhere[forms.index("OSLO", 3)])
+    assert len({rain, hits, oslo}) == 3
+    assert other_oslo == hits == elsewhere[forms.index("Oslo")]
+    assert table["first_before"][2] == table["lower"][forms.index("reached")]
+    assert not elsewhere[-3:].any()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_majorities_among_other_mentions(seed):
+    table, scheme = random_table(seed), TagScheme("IOB2", ("A", "B", "C"))
+    tags = np.random.default_rng(seed).integers(-3, 7, len(table)).clip(0).astype(np.int32)
+    spans, words = scheme.decode(tags, table.tokens.sentence_starts), list(map(plain, table.tokens.forms()))
+    columns, document_of = mention_columns(table, spans, 3, "s"), table.document_of
+    lone = np.repeat(table.lone_sentences, np.diff(table.tokens.sentence_starts))
+
+    def winner(votes):
+        return min(Counter(votes).items(), key=lambda vote: (-vote[1], vote[0]), default=(-1,))[0] + 2
+
+    for token in np.flatnonzero(~lone):
+        near = [span for span in spans.tolist() if document_of[span[0]] == document_of[token]]
+        others = [
+            (b - a, kind)
+            for a, b, kind in near
+            for at in range(a, b)
+            if at != token and words[at] == words[token]
+        ]
+        assert columns["word_majority:s"][token] == winner(kind for _, kind in others)
+        assert columns["longer_majority:s"][token] == winner(kind for size, kind in others if size > 1)
+        own = next(((a, b) for a, b, _ in near if a <= token < b), None)
+        alike = [kind for a, b, kind in near if own and (a, b) != own and words[a:b] == words[slice(*own)]]
+        assert columns["entity_majority:s"][token] == winner(alike)
+    assert not columns["word_majority:s"][lone].any()
+
+
+def test_features_are_numbered_as_a_dict_would_and_unseen_ones_are_marked():
+    patterns = ("lower[-2..2]", "lower[-1] shape[1]", "shape[-3..0] shape[-2..1]", "first_before[0]")
+    templates = [template for pattern in patterns for template in parse_templates(pattern)]
+
+    def values(table):
+        for start, end in pairwise(table.tokens.sentence_starts):
+            for token in range(start, end):
+                for template in templates:
+                    yield (
+                        template,
+                        *(
+                            table[name][token + by] if start <= token + by < end else "edge"
+                            for name, by in template
+                        ),
+                    )
+
+    vocabulary, training, new = (
+        Vocabulary(templates, shared=6),
+        random_table(0, 300),
+        table_of("Ada saw Togo"),
+    )
+    numbers = vocabulary.encode(training, learn=True).ravel()
+    known = {value: number for value, number in zip(values(training), numbers, strict=True) if 0 not in value}
+    assert same_classes(numbers, (None if 0 in value else value for value in values(training)))
+    assert (vocabulary.encode(training).ravel() == numbers).all()
+    for value, number in zip(values(new), vocabulary.encode(new).ravel(), strict=True):
+        assert number == known[value] if value in known else number not in known.values()
+
+
+def test_a_second_stage_gets_the_same_features_whether_or_not_it_shares_them():
+    own, more = parse_templates("lower[-1..1]"), parse_templates("shape[0]")
+    first, second, unrelated = Vocabulary(own, 3), Vocabulary(own + more, 3), Vocabulary(own, 3)
+    for vocabulary, seed in ((first, 0), (second, 0), (unrelated, 1)):
+        vocabulary.encode(random_table(seed), learn=True)
+    table = random_table(2)
+    for vocabulary in (first, unrelated, second):
+        assert (vocabulary.encode(table) == vocabulary.encode(random_table(2))).all()
+    assert len(table.encoded) == 2
+
+
+@pytest.mark.parametrize("match_case", [False, True])
+def test_each_list_is_matched_longest_first_from_the_left(match_case):
+    chance, table = random.Random(0), random_table(0, 100)
+    words = [
+        word for word in WORDS if word != "J."
+    ]  # its stop may be a token, which the reference cannot join
+    names = [[" ".join(chance.choices(words, k=chance.randint(1, 3))) for _ in range(60)] for _ in range(3)]
+    lists = [NameList(f"{label}.{number}", label, names[number]) for number, label in enumerate("AAB")]
+    columns = Gazetteer.build(lists, match_case=match_case, by_character=False).compute(table, "")
+    fold, forms = str if match_case else str.lower, table.tokens.forms()
+    for column, listed in {
+        "list:A.1": names[1],
+        "listed:A": names[0] + names[1],
+        "listed:B": names[2],
+    }.items():
+        expected = []
+        for start, end in pairwise(table.tokens.sentence_starts):
+            while start < end:
+                sizes = [
+                    n
+                    for n in range(1, end - start + 1)
+                    if fold(" ".join(forms[start : start + n])) in map(fold, listed)
+                ]
+                size = max(sizes, default=0)
+                expected += [1 + (at == 0) + 2 * (at == size - 1) for at in range(size)] or [0]
+                start += max(size, 1)
+        assert columns[column].tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("language", "name", "text", "found"),
+    [
+        ("en", "Hewlett - Packard", "at Hewlett-Packard's", ["Hewlett-Packard"]),
+        ("en", "Togo", "to go to Togoland or Togo", ["Togo"]),
+        ("en", "Don't Stop", "hear Don’t Stop now", ["Don’t Stop"]),
+        ("zh", "青梧IBM", "去青梧ＩＢＭ公司", ["青梧ＩＢＭ"]),
+    ],
+)
+def test_names_match_however_they_are_tokenised_or_typed(language, name, text, found):
+    lists = Gazetteer.build([NameList("X", "X", [name])], match_case=False, by_character=language == "zh")
+    tokens = table_of(text, language=language).tokens
+    assert [text[tokens.starts[a] : tokens.ends[b - 1]] for a, b, _ in lists.matches(tokens)] == found
+
+
+def test_seed_bits_mark_each_word_of_a_listed_name():
+    seeds = SeedWords.from_lists(
+        [NameList("a", "ORG", ["BANK OF OSLO"]), NameList("b", "PER", ["ada"])], "en"
+    )
+    table = table_of("Ada left the Bank by the bank", parts=[seeds])
+    assert np.flatnonzero(table["seed:ORG"] == YES).tolist() == [3]
+    assert np.flatnonzero(table["seed:PER"] == YES).tolist() == [0]
+
+
+def test_a_list_from_the_training_set_never_tells_a_fold_of_its_own_names():
+    table, spans = (
+        table_of("Ada met Bo", "Ada met Cy"),
+        np.array([[0, 1, 0], [2, 3, 0], [3, 4, 0], [5, 6, 0]]),
+    )
+    bits = seen_out_of_fold(table, spans, {"PER": 0}, np.repeat([0, 1], 3))["seen:PER"]
+    assert np.flatnonzero(bits == YES).tolist() == [0, 3]
