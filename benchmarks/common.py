@@ -102,9 +102,13 @@ def write_conll(documents: Iterable[Document], path: Path) -> Path:
     return path
 
 
+def threads_limited_to(threads: int) -> Any:
+    return patch.dict(os.environ, NERLOOM_THREADS=str(threads))
+
+
 def timed(work: Callable[[], Result], threads: int = 2) -> tuple[Result, float]:
     """The result, and the wall time in seconds."""
-    with patch.dict(os.environ, NERLOOM_THREADS=str(threads)):
+    with threads_limited_to(threads):
         started = time.perf_counter()
         return work(), time.perf_counter() - started
 
