@@ -81,6 +81,9 @@ words:
     - vector[-2..2]
     - cluster:*[-1..1]
     - case_ratio[0] shape[0]
+  word_clusters:
+    - cluster:*[-1..1]
+    - case_ratio[0] shape[0]
   encoder:
     - encoder[0]
   other_mentions:

@@ -1,9 +1,15 @@
-# The `accurate` system labels raw text, and `fast` ones learn from it. No published model needs torch.
+# The `accurate` systems label raw text, and `fast` ones learn from it. No published model needs torch.
 extends: fast
 systems:
+  encoder:
+    learner: crf
+    features: [local, document, name_lists, word_clusters, encoder]
+    settings: {dense_rate: 12, dropout: 0.5, word_dropout: 0.5, cost: 3}
+    publishable: false
   teacher:
-    like: crf
-    features: [encoder]
+    like: encoder
+    builds_on: [encoder]
+    features: [other_mentions]
     publishable: false
   student:
     like: crf
@@ -13,3 +19,4 @@ systems:
     harvest_from: teacher
 harvest:
   max_words: 500000
+  min_confidence: 0  # the sentences that the teacher doubts have the most to teach

@@ -10,6 +10,7 @@ import pytest
 import nerloom
 from flows.training_job import TrainingJob, dry_run
 from nerloom.config import load_config
+from nerloom.config.systems import plan_systems
 from nerloom.corpus.reading import read_corpus
 from nerloom.evaluation.scores import score
 from nerloom.parts import load_part
@@ -24,8 +25,7 @@ from tasks.tables import TableFiles
 
 SAMPLE = FOLDER / "en"
 TEXT = "Ada Okafor flew to Lisbon on Monday."
-# The plain CRF is a mere first step here, so that the published model is sure to hold the encoder.
-ACCURATE = {"recipe": "accurate", "systems.crf.publishable": False}
+ACCURATE = {"recipe": "accurate", "train.folds": 2}
 DISTILLED = {"recipe": "distilled", "data.unannotated": SAMPLE / "raw.txt", "train.folds": 2}
 
 
@@ -77,7 +77,8 @@ def encoded_since(before, storage):
 def test_a_copied_model_scores_as_reported_and_names_its_encoder(trained, snapshot, tmp_path):
     model = shutil.copytree(trained.outputs["publish/model"].path, tmp_path / "model")
     gold = read_corpus([SAMPLE / "dev.jsonl"]).documents
-    reported = read_summary(trained.outputs)["systems"][-1]["dev"]["f1"]
+    summary = read_summary(trained.outputs)
+    [reported] = [each["dev"]["f1"] for each in summary["systems"] if each["name"] == summary["selected"]]
     assert score(gold, list(nerloom.load(model).tag_many(gold))).to_json()["f1"] == reported > 0.8
     [about] = [json.loads(path.read_text()) for path in model.rglob("encoder.json")]
     assert (about["name"], about["revision"]) == (trained.config.embed.encoder, snapshot.name)
@@ -132,6 +133,12 @@ def test_a_forced_rerun_encodes_everything_again(settings, storage):
     before, everything = shards(storage), encoded_since({}, storage)
     run(storage, settings | ACCURATE, rerun="embed")
     assert sorted(encoded_since(before, storage)) == sorted(everything)
+
+
+def test_the_teacher_is_the_accurate_system(settings):
+    teacher = plan_systems(load_config(None, settings | DISTILLED))["teacher"]
+    accurate = plan_systems(load_config(None, settings | ACCURATE))["stacking"]
+    assert (teacher.features, teacher.settings) == (accurate.features, accurate.settings)
 
 
 def test_a_distilled_model_tags_without_torch_and_raw_text_is_encoded_once(settings, storage):
