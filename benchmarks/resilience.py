@@ -1,6 +1,6 @@
 """Drills for unattended operation, run through the `nerloom` command in a temporary folder.
 
-    python benchmarks/resilience.py CONFIG [--kills 20] [--tracking] [--text RAW.txt]
+    python -m benchmarks.resilience CONFIG [--kills 20] [--tracking] [--text RAW.txt]
 
 CONFIG needs a dev file. Each drill starts from a store with an older model live, disturbs a run, and
 requires that the next run gives the bytes of an undisturbed one while the live model loads throughout.
@@ -14,7 +14,6 @@ import resource
 import shutil
 import signal
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -25,10 +24,9 @@ from threading import Event
 from typing import Any
 
 import nerloom
+from benchmarks.commands import NERLOOM, Cost, cost
 from nerloom.config import load_config
 from storage.files import file_digests
-
-NERLOOM = str(Path(sys.executable).with_name("nerloom"))
 
 
 class Drills:
@@ -154,20 +152,12 @@ def _repeating(action: Callable[[], object], every: float) -> Iterator[None]:
         future.result()
 
 
-def bulk_cost(
-    model: Path, text: Path, copies: int, folder: Path, *options: str
-) -> tuple[float, float, float]:
-    """The wall seconds, CPU seconds and peak megabytes of tagging `copies` of a file."""
+def bulk_cost(model: Path, text: Path, copies: int, folder: Path, *options: str) -> Cost:
+    """Of tagging `copies` of a file."""
     (inputs := folder / f"text-{copies}").mkdir()
     for number in range(copies):
         shutil.copyfile(text, inputs / f"{number}-{text.name}")
-    command = [NERLOOM, "bulk", str(model), str(inputs), "-o", f"{inputs}-tagged", "--no-tracking", *options]
-    start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, cwd=folder)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = status
-    assert status == 0
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    return cost("bulk", model, inputs, "-o", f"{inputs}-tagged", "--no-tracking", *options, cwd=folder)
 
 
 def main() -> None:

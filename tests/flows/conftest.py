@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import nerloom
-from benchmarks.resilience import NERLOOM
+from benchmarks.commands import NERLOOM
 from flows.training_job import TrainingJob
 from nerloom.config import load_config
 from storage.files import files_in

@@ -16,7 +16,8 @@ import httpx
 import psutil
 import pytest
 
-from benchmarks.resilience import NERLOOM, cluster_that_loses_a_worker
+from benchmarks.commands import NERLOOM
+from benchmarks.resilience import cluster_that_loses_a_worker
 from flows.job import Job
 from flows.server import Server
 from nerloom.errors import InputError

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from benchmarks.resilience import NERLOOM
+from benchmarks.commands import NERLOOM
 from nerloom.sample import FOLDER
 
 
