@@ -25,7 +25,10 @@ _CONNECT_SECONDS = 10
 def dask_cluster(address: str, storage: Path, *, tracked: bool) -> Iterator[Cluster]:
     """Connects on first use, so a run with nothing to build needs no cluster."""
     if not find_spec("prefect_dask"):
-        raise InputError('A Dask address is set, but Dask is not installed. Run: pip install "nerloom[dask]"')
+        raise InputError(
+            "A Dask address is set, but Dask is not installed. "
+            'In nerloom\'s source folder, run: pip install ".[dask]"'
+        )
     with ExitStack() as resources:
 
         @cache

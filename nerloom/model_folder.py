@@ -19,6 +19,18 @@ TRAINING_TEXT = "training_text.parquet"
 _LIVE = "live"
 
 
+class NewerFormat(InputError):
+    """A later release wrote it. It is not damaged, so nothing may replace it unasked."""
+
+
+def check_format(path: Path, kind: str, found: int, known: int) -> None:
+    if found > known:
+        raise NewerFormat(
+            f"{path}: this {kind} has format {found}, and this nerloom reads formats up to {known}. "
+            "Upgrade nerloom."
+        )
+
+
 def write_model(folder: Path, parts: Mapping[str, Path], trained_on: Keys, card: str, **details: Any) -> None:
     for name, source in parts.items():
         shutil.copytree(source, folder / PARTS / name, copy_function=shutil.copyfile)
@@ -45,13 +57,9 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     """The model's details, once its files are known to be whole."""
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
-        if manifest["format"] > FORMAT:
-            raise InputError(
-                f"{folder}: this model has format {manifest['format']}, and this nerloom reads formats "
-                f"up to {FORMAT}. Upgrade nerloom."
-            )
+        check_format(folder, "model", manifest["format"], FORMAT)
         checksums = dict(manifest["checksums"])
-    except InputError:
+    except NewerFormat:
         raise
     except (ValueError, KeyError, TypeError):
         raise _damaged(folder / MANIFEST) from None

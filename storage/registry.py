@@ -9,7 +9,7 @@ Only the replacement of `live` changes what readers load, and it is one atomic s
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -19,10 +19,11 @@ from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
 from nerloom.errors import InputError
-from nerloom.model_folder import CARD, MANIFEST, TRAINING_TEXT, read_manifest
+from nerloom.model_folder import CARD, MANIFEST, TRAINING_TEXT, NewerFormat, check_format, read_manifest
 from storage import files
 from storage.checkpoints import Checkpoint
 
+LEDGER_FORMAT = 1
 VERSION_LENGTH = 12
 
 Standing = Literal["passed", "held back", "rolled back"]
@@ -36,7 +37,13 @@ class Version(BaseModel):
     reason: str = ""
 
 
-class Ledger(BaseModel):
+class _AnyLedger(BaseModel):
+    """What ledgers of every format have in common."""
+
+    format: int = LEDGER_FORMAT
+
+
+class Ledger(_AnyLedger):
     versions: dict[str, Version] = {}
     """Oldest first."""
     latest: str | None = None
@@ -77,17 +84,23 @@ class Registry:
         return (Path(pointer.read_text(encoding="utf-8").strip()).name or None) if pointer.exists() else None
 
     def model(self, version: str) -> Checkpoint | None:
-        """None if its files are gone or damaged."""
+        """None if its files are gone or damaged. A model of a newer format is neither, and raises."""
         model = Checkpoint.of_folder(self.folder(version))
-        with suppress(InputError):
-            if MANIFEST in model.parts and version_of(model) == version:
-                return model
-        return None
+        try:
+            return model if MANIFEST in model.parts and version_of(model) == version else None
+        except NewerFormat:
+            raise
+        except InputError:
+            return None
 
     def read(self) -> Ledger:
         path = self.folder("ledger.json")
+        if not path.exists():
+            return Ledger()
+        text = path.read_bytes()
         try:
-            return Ledger.model_validate_json(path.read_bytes()) if path.exists() else Ledger()
+            check_format(path, "ledger", _AnyLedger.model_validate_json(text).format, LEDGER_FORMAT)
+            return Ledger.model_validate_json(text)
         except ValidationError:
             raise InputError(
                 f"{path} is damaged. Restore it, or delete it to forget which versions were rolled back."

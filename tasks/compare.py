@@ -9,7 +9,6 @@ from pathlib import Path
 import nerloom
 from nerloom.corpus.document import Document
 from nerloom.corpus.parquet import load_documents
-from nerloom.errors import InputError
 from nerloom.evaluation.scores import score
 from storage.checkpoints import Checkpoint
 
@@ -39,12 +38,7 @@ def read_comparison(checkpoint: Checkpoint) -> Comparison:
 
 
 def _comparison(candidate: Path, rival: Path, dev: list[Document]) -> Comparison:
-    new = nerloom.load(candidate)
-    try:
-        old = nerloom.load(rival)
-    except InputError:
-        # A model in a format that this release no longer reads must not block its successors.
-        return Comparison()
+    new, old = nerloom.load(candidate), nerloom.load(rival)
     labels = set(new.labels) & set(old.labels)
     unseen = list(compress(dev, ~(new.trained_on(dev) | old.trained_on(dev))))
     gold = _only(labels, unseen)

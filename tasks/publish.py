@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
+from nerloom.errors import InputError
 from nerloom.evaluation.selection import FEWEST_DEV_ENTITIES
 from storage.registry import Ledger, Registry, Standing, Version, version_of
 from tasks.compare import Comparison, compare, read_comparison
@@ -16,10 +17,11 @@ def publish(run: Run, done: Outputs) -> Outputs:
     model, registry = done["evaluate/model"], Registry(run.config.storage)
     version = version_of(model)
     with nullcontext() if run.store.read_only else registry.lock():
-        if not registry.model(version):
-            run.will_change([f"version {version} is not in the registry"])
-            registry.add(model)
         ledger = registry.read()
+        if not registry.model(version):
+            state = "had been pruned or damaged" if version in ledger.versions else "is new"
+            run.will_change([f"version {version} {state}"])
+            registry.add(model)
         record = ledger.versions.setdefault(version, _new_record(read_summary(done)))
         ledger.latest = version
         if version != registry.live() and record.standing != "rolled back":
@@ -46,16 +48,20 @@ def _new_record(summary: dict[str, Any]) -> Version:
 def _gate(run: Run, done: Outputs, registry: Registry, ledger: Ledger) -> tuple[Standing, str]:
     """Hold the model to the live one, and to the best before it so that small losses cannot add up."""
     version, live = version_of(done["evaluate/model"]), registry.live()
-    results = _compare(
-        run, done, registry, [name for name in (live, *ledger.best) if name and name != version]
-    )
+    rivals = [name for name in (live, *ledger.best) if name and name != version]
+    try:
+        results = _compare(run, done, registry, rivals)
+    except InputError as error:
+        # A rival that is whole but does not load here, such as one of a newer format, may well be better.
+        return "held back", f"It cannot be compared with a version that has been live. {error}"
     tolerance = run.config.publish.tolerance
     for rival, result in results.items():
         if result.loss > tolerance:
             return "held back", f"{_versus(rival, live, result)}, a loss of more than {tolerance:g}."
     unmatched = [name for name in ledger.best if name in results and results[name].loss > 0]
     # A best version sets the bar only for the labels that it knows.
-    ledger.best = unmatched + [version] * all(results[name].new_labels for name in unmatched)
+    sets_a_bar = all(results[name].new_labels for name in unmatched)
+    ledger.best = [*unmatched, version] if sets_a_bar else unmatched
     if live is None:
         return "passed", "No model was live."
     if live in results:

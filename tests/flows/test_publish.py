@@ -5,6 +5,7 @@ import json
 import pytest
 
 import nerloom
+from nerloom.tagger import Tagger
 
 ONE_SYSTEM = {f"systems.{name}": None for name in ("seed_lists", "stacking", "unannotated")}
 
@@ -94,6 +95,31 @@ def test_a_live_model_that_learnt_the_new_dev_set_does_not_wedge_the_gate(fresh)
     publish(fresh)
     verdict, _ = publish(fresh, 40, dev=fresh.rewritten("train.jsonl", lambda records: records[40:]))
     assert verdict.is_live and "fewer than 30 dev entities" in verdict.text
+
+
+def test_a_live_model_of_a_newer_format_stays_live_until_another_is_promoted(fresh):
+    live = publish(fresh, 5)[0].version
+    manifest = fresh.registry.folder(live) / "model.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 2}))
+    verdict, _ = publish(fresh, 20)
+    assert not verdict.is_live and "has format 2" in verdict.text
+    fresh.registry.prune(keep=0)
+    assert fresh.registry.live() == live and manifest.exists()
+    fresh.registry.promote(verdict.version)
+    assert publish(fresh, 20)[0].is_live
+
+
+def test_a_live_model_that_needs_a_missing_extra_stays_live(fresh, monkeypatch):
+    live = publish(fresh, 5)[0].version
+
+    def load(folder):
+        if folder.name == live:
+            raise nerloom.InputError("This model needs torch.")
+        return Tagger.load(folder)
+
+    monkeypatch.setattr(nerloom, "load", load)
+    verdict, _ = publish(fresh, 20)
+    assert not verdict.is_live and "needs torch" in verdict.text
 
 
 def test_a_damaged_live_model_is_restored(trained):
