@@ -104,8 +104,11 @@ def read_split(folder: Path, files: list[InputFile], options: ReadOptions) -> No
     _save(_read(files, options), folder)
 
 
-def read_lists(folder: Path, files: list[InputFile], encoding: str) -> None:
-    save_name_lists(read_name_lists([file.path for file in files], encoding), folder / LISTS)
+def read_lists(folder: Path, files: list[InputFile], encoding: str) -> list[str]:
+    repairs: list[Repair] = []
+    lists = read_name_lists([file.path for file in files], encoding, on_repair=repairs.append)
+    save_name_lists(lists, folder / LISTS)
+    return [str(repair._replace(file=Path(repair.file).name)) for repair in repairs]
 
 
 def check(folder: Path, splits: dict[str, Checkpoint]) -> list[str]:

@@ -90,8 +90,7 @@ def layout_from_values(source: Source, rows: Sequence[Row]) -> Layout:
             "or O on each line, or is an annotation tool's export. Set `format` or `tag_column` if it is."
         )
     if token is None:
-        free = [number for number in others if number != tag and not (number and is_tags(others[number]))]
-        token = next((number for number in free if _is_worded(others[number])), max(free, default=0))
+        token = _token_column(source, columns, tag)
     others = {number: values for number, values in others.items() if number not in (token, tag)}
     kinds = {"pos": _is_parts_of_speech, "chunk": _is_chunks}
     fitting = {name: [number for number in others if fits(others[number])] for name, fits in kinds.items()}
@@ -103,6 +102,15 @@ def _numbered(source: Source, role: str, chosen: str, width: int) -> int:
     if is_integer(chosen) and 1 <= int(chosen) <= width:
         return int(chosen) - 1
     raise InputError(f"{source.file}: no column is {quoted(chosen)}. Set `{role}_column` to 1 to {width}.")
+
+
+def _token_column(source: Source, columns: list[Counter[str]], tag: int | None) -> int:
+    free = [at for at, values in enumerate(columns) if at != tag and not (at and is_tags(values))]
+    token = next((at for at in free if _is_worded(columns[at])), max(free, default=0))
+    if not _is_worded(columns[token]) or _is_parts_of_speech(columns[token]):
+        reason = f"column {token + 1} was read as the tokens but is unlike words; `token_column` overrides"
+        source.repair(1, reason)
+    return token
 
 
 def _tag_column(source: Source, columns: dict[int, Counter[str]]) -> int | None:

@@ -1,7 +1,7 @@
 """Lists of names, from text files and spreadsheets."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from nerloom.corpus.files import stem_of
 from nerloom.corpus.layout import find_heading, heading
 from nerloom.corpus.options import MAX_LABELS, ReadOptions
 from nerloom.corpus.sheets import EXCEL_SUFFIXES, HEADER_ROWS, Sheet, read_sheets
-from nerloom.corpus.source import Source, quoted
+from nerloom.corpus.source import Repair, Source, quoted
 from nerloom.corpus.tags import plain_label
 from nerloom.errors import InputError
 
@@ -27,13 +27,18 @@ class NameList:
     names: list[str]
 
 
-def read_name_lists(paths: Iterable[Path], encoding: str = "utf-8") -> list[NameList]:
+def read_name_lists(
+    paths: Iterable[Path], encoding: str = "utf-8", *, on_repair: Callable[[Repair], object] = lambda _: None
+) -> list[NameList]:
     """A list a file, labelled by its name up to the first dot; with a label column, a list a label."""
     lists, seen = [], Counter[str]()
     for path in paths:
         stem = stem_of(path)
         file_label = plain_label(stem.partition(".")[0])
-        found = _names(Source(path, ReadOptions(encoding=encoding)), file_label)
+        source = Source(path, ReadOptions(encoding=encoding))
+        found = _names(source, file_label)
+        for repair in source.repairs:
+            on_repair(repair)
         if not any(found.values()):
             raise InputError(f"{path}: the list has no names. Add a name a line, or remove the file.")
         if len(found) > MAX_LABELS:
@@ -56,9 +61,10 @@ def _names(source: Source, file_label: str) -> dict[str, list[str]]:
         title for title, sheet in sheets.items() if any(_is_header(cells) for _, cells in sheet[:HEADER_ROWS])
     }
     for title, sheet in sheets.items():
-        if headed and title not in headed and not title.isupper():
-            continue  # Notes, beside the sheets that have a header.
         source.enter_sheet(title if len(sheets) > 1 else None)
+        if headed and title not in headed and not title.isupper():
+            source.repair(1, 'a sheet without a header was skipped; if it lists names, head them with "name"')
+            continue
         own_label = title if title.isupper() and not file_label.isupper() else file_label
         for label, name in _labelled(source, [row for row in sheet if row[1]], own_label):
             found[plain_label(label)].append(" ".join(name.split()))

@@ -70,3 +70,9 @@ def test_workbook_has_a_label_column_or_a_sheet_a_label(save, workbook):
 def test_unclear_list_is_refused(save, text, cause):
     with pytest.raises(InputError, match=cause):
         read_name_lists([save("LOC.csv", text)])
+
+
+def test_a_skipped_sheet_is_reported(save, workbook):
+    path, repairs = save("PER.xlsx", workbook(Staff=[["Name"], ["Pia"]], Guests=[["Ilka"]])), []
+    assert read_name_lists([path], on_repair=repairs.append)[0].names == ["Pia"]
+    assert [repair.file for repair in repairs] == [f"{path}[Guests]"]

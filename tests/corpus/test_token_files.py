@@ -191,3 +191,17 @@ def test_table_of_texts(names, save):
         ("1", "Pia left, early"),
         ("2", "It rained"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "note"),
+    [
+        ("a.csv", "sentence,lemma,tag\n1,pia,B-PER\n1,leave,O\n", "column 2 was guessed"),
+        ("a.csv", "lemma,tag\npia,B-PER\nleave,O\n", "column 1 was guessed"),
+        ("a.conll", "NNP B-NP B-PER\nVBD B-VP O\n", "column 1 was read as the tokens"),
+        ("a.conll", "1 B-PER\n2 O\n", "column 1 was read as the tokens"),
+    ],
+)
+def test_a_file_that_lost_its_tokens_says_what_was_read_instead(read, name, text, note):
+    assert any(note in repair.reason for repair in read(name, text).repairs)
+    assert not any("tokens" in repair.reason for repair in read(name, text, token_column="1").repairs)

@@ -61,7 +61,7 @@ def _read_below(source: Source, header: list[str], body: Sheet) -> Iterator[Docu
     if layout and not _holds_texts(layout, body):
         return token_documents(source, _token_rows(source, body, layout))
     if layout is None and source.annotated and any("O" in cells for _, cells in body[:200]):
-        return _read_without_header(source, body)
+        return _read_without_header(source, body, had_header=True)
     records = ((line, _record(header, cells)) for line, cells in body if cells)
     return record_documents(source, records)
 
@@ -85,7 +85,7 @@ def _record(header: list[str], cells: list[str]) -> dict[str, Any]:
     return record
 
 
-def _read_without_header(source: Source, sheet: Sheet) -> Iterator[Document]:
+def _read_without_header(source: Source, sheet: Sheet, *, had_header: bool = False) -> Iterator[Document]:
     rows = commonest_width([cells for _, cells in sheet if cells])
     if not rows:
         return iter(())
@@ -97,11 +97,15 @@ def _read_without_header(source: Source, sheet: Sheet) -> Iterator[Document]:
             1, 'no column is headed "text" or "token". Name the one to read with `token_column`.'
         )
     tags = [_cell(cells, layout.tag) for _, cells in sheet]
-    if any(tag.startswith(("B-", "I-")) for tag in tags) and (first := [*map(is_tag, tags)].index(True)):
-        if any(cells for _, cells in sheet[:first]):
-            source.repair(sheet[first][0], "the rows above the first tag were taken for a header")
-        sheet = sheet[first:]
-    return token_documents(source, _token_rows(source, sheet, _with_sentences(layout, rows)))
+    is_prefixed = any(tag.startswith(("B-", "I-")) for tag in tags)
+    first = next(at for at, tag in enumerate(tags) if is_tag(tag)) if is_prefixed else 0
+    if any(cells for _, cells in sheet[:first]):
+        source.repair(sheet[first][0], "the rows above the first tag were taken for a header")
+        had_header = True
+    if had_header and not source.options.token_column:
+        reason = f"column {layout.token + 1} was guessed to hold the tokens; `token_column` overrides"
+        source.repair(sheet[first][0], reason)
+    return token_documents(source, _token_rows(source, sheet[first:], _with_sentences(layout, rows)))
 
 
 def _with_sentences(layout: Layout, rows: list[list[str]]) -> Layout:
