@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import nerloom
-from nerloom_cli import data
-from nerloom_cli.tagging import Model
+from nerloom_cli.options import AsJson, Files, Model, Output, Reading, To, with_option_group
+from nerloom_cli.output import open_output
 
 if TYPE_CHECKING:
     from nerloom.explanation.evidence import Explanation
@@ -21,7 +21,7 @@ def explain(
     ] = None,
     label: Annotated[str | None, typer.Option(help="The label expected; by default the likeliest.")] = None,
     top: Annotated[int, typer.Option(min=0, help="How many pieces of evidence to show.")] = 8,
-    as_json: data.AsJson = False,
+    as_json: AsJson = False,
 ) -> None:
     """Show why each entity was found: the features that weighed most, or the nearest examples."""
     explanations = nerloom.load(model).explain(text, expected=expect or (), label=label)
@@ -41,26 +41,23 @@ def _as_json(explanation: "Explanation") -> dict[str, Any]:
     return vars(explanation) | {"entity": explanation.entity._asdict(), "evidence": evidence}
 
 
+@with_option_group
 def suggest(
     model: Model,
-    files: data.Files,
+    files: Files,
     count: Annotated[int, typer.Option("--count", "-n", min=1, help="How many documents to choose.")] = 50,
-    to: data.To = "doccano",
-    output: data.Output = None,
-    format: data.Format = None,
-    encoding: data.Encoding = None,
-    labels: data.Labels = None,
-    token_column: data.TokenColumn = None,
-    tag_column: data.TagColumn = None,
+    to: To = "doccano",
+    output: Output = None,
+    *,
+    reading: Reading,
 ) -> None:
     """Choose the raw documents most worth annotating next, and write them with the model's entities."""
     from nerloom.corpus.files import find_files
     from nerloom.corpus.reading import read_raw
     from nerloom.corpus.writing import write_documents
 
-    options = data.read_options(format, encoding, labels, token_column, tag_column)
-    chosen = nerloom.load(model).suggest(read_raw(find_files(files), options), count)
+    chosen = nerloom.load(model).suggest(read_raw(find_files(files), reading.options()), count)
     if len(chosen) < count:
         typer.echo(f"Found {len(chosen):,}; copies, blanks and training text are passed over.", err=True)
-    with data.open_output(output) as stream:
+    with open_output(output) as stream:
         write_documents(chosen, stream, to)

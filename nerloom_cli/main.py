@@ -6,8 +6,8 @@ from collections.abc import Callable
 import typer
 
 from nerloom.errors import InputError
-from nerloom.terminal import printable
 from nerloom_cli import data, inspecting, operate, project, run, tagging
+from nerloom_cli.output import say
 
 app = typer.Typer(
     help="Train named-entity recognisers on a CPU, and tag text with them.",
@@ -31,5 +31,5 @@ def main() -> None:
     try:
         app()
     except InputError as error:
-        print("\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
+        say(str(error))
         sys.exit(2)

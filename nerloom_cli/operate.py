@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nerloom.errors import InputError
-from nerloom_cli.data import AsJson, Encoding, Files, Format, Labels, TokenColumn, read_options
-from nerloom_cli.run import DEFAULT_CONFIG, ConfigFile, Tracking, config_path
+from nerloom_cli.config_options import DEFAULT_CONFIG, ConfigFile, config_path
+from nerloom_cli.options import AsJson, Files, Model, Reading, Tracking, with_option_group
+from nerloom_cli.output import say
 
 if TYPE_CHECKING:
     from storage.registry import Registry
@@ -31,7 +32,6 @@ def serve(
     """Start Prefect's UI, and train on the config's schedule until Ctrl-C."""
     from flows.server import Server
     from nerloom.config import load_config
-    from nerloom_cli.progress import say
 
     path = config_path(config).absolute()
     settings = load_config(path)
@@ -85,8 +85,9 @@ def prune(
     typer.echo(f"Freed {checkpoints / 1e6:,.1f} MB of checkpoints and {old_models / 1e6:,.1f} MB of models.")
 
 
+@with_option_group
 def bulk(
-    model: Annotated[Path, typer.Argument(help="A model folder, or a storage folder for its live model.")],
+    model: Model,
     files: Files,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="For the shards.")],
     to: Annotated[str, typer.Option(metavar="FORMAT", help="parquet or jsonl.")] = "parquet",
@@ -96,10 +97,8 @@ def bulk(
     ] = None,
     dask: Annotated[str | None, typer.Option(metavar="ADDRESS", help="In place of dask.address.")] = None,
     tracking: Tracking = True,
-    format: Format = None,
-    encoding: Encoding = None,
-    labels: Labels = None,
-    token_column: TokenColumn = None,
+    *,
+    reading: Reading,
 ) -> None:
     """Tag many files into a folder of shards. The same command resumes."""
     from flows.server import Server
@@ -111,7 +110,7 @@ def bulk(
         from flows.bulk_job import BulkJob
         from nerloom_cli import progress, summary
 
-        options = read_options(format, encoding, labels, token_column)
+        options = reading.options()
         job = BulkJob(
             model, files, output, to=to, options=options, shard_characters=shard_size, dask_address=dask
         )

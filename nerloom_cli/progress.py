@@ -12,14 +12,10 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from flows.job import Job
 from flows.server import Server
 from nerloom.errors import InputError
-from nerloom.terminal import printable
+from nerloom_cli.output import say
 from tasks.run import Observer
 
 _INTERRUPTED = 130
-
-
-def say(message: str) -> None:
-    typer.echo("\n".join(map(printable, message.split("\n"))), err=True)
 
 
 class Bar(Observer):

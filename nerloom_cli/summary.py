@@ -109,7 +109,6 @@ def _system_rows(summary: dict[str, Any]) -> list[str]:
     rows = ["system".ljust(width) + "".join(f"{title:>9}" for title in columns)]
     for system in systems:
         scores = "".join(f"{100 * system[split][name]:9.2f}" for split, name in columns.values())
-        rows.append(
-            system["name"].ljust(width) + scores + "  selected" * (system["name"] == summary["selected"])
-        )
+        mark = "  selected" if system["name"] == summary["selected"] else ""
+        rows.append(system["name"].ljust(width) + scores + mark)
     return rows

@@ -8,7 +8,7 @@ import pytest
 
 from nerloom.corpus.display import terminal_lines
 from nerloom.corpus.document import Document, Entity
-from nerloom_cli import tagging
+from nerloom_cli.main import app
 
 
 class Page(HTMLParser):
@@ -68,7 +68,7 @@ def test_a_terminal_gets_colour_unless_told_otherwise(job, text_file, monkeypatc
         monkeypatch.context() as patch,
     ):
         patch.setattr(sys, "stdout", terminal)
-        tagging.tag(storage, [text_file], to)
+        app(["tag", str(storage), str(text_file), *(["--to", to] if to else [])], standalone_mode=False)
         terminal.flush()
         assert screen.read(1000).decode().startswith(start)
 

@@ -1,0 +1,74 @@
+"""Which config a command uses, and the options that are laid over it."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from nerloom.errors import InputError
+from nerloom_cli.options import Reading
+
+if TYPE_CHECKING:
+    from nerloom.config import Config
+
+DEFAULT_CONFIG = Path("pipeline_config.yaml")
+_OUTSIDE_DATA = ("language", "recipe", "storage")
+
+
+def _override(text: str, metavar: str, *names: str) -> Any:
+    return typer.Option(*names, help=text, metavar=metavar, rich_help_panel="Over the config")
+
+
+ConfigFile = Annotated[
+    Path | None, typer.Argument(metavar="[CONFIG]", help=f"By default, {DEFAULT_CONFIG}.", show_default=False)
+]
+Train = Annotated[list[str] | None, _override("Annotated text. With it, CONFIG is optional.", "PATH")]
+Dev = Annotated[list[str] | None, _override("Annotated text that chooses the system.", "PATH")]
+Test = Annotated[list[str] | None, _override("Annotated text that is only scored.", "PATH")]
+Raw = Annotated[list[str] | None, _override("Raw text, a document a line.", "PATH")]
+Lists = Annotated[list[str] | None, _override("Name lists, a name a line.", "PATH")]
+Language = Annotated[str | None, _override("An ISO 639 code.", "CODE")]
+Recipe = Annotated[str | None, _override("The systems to train.", "NAME")]
+Storage = Annotated[str | None, _override("The folder for checkpoints and models.", "FOLDER")]
+Settings = Annotated[list[str] | None, _override("Any setting, as train.folds=10.", "KEY=VALUE", "--set")]
+
+
+@dataclass(frozen=True)
+class Overrides(Reading):
+    """Each is named after its key in the config."""
+
+    train: Train = None
+    dev: Dev = None
+    test: Test = None
+    unannotated: Raw = None
+    gazetteers: Lists = None
+    language: Language = None
+    recipe: Recipe = None
+    storage: Storage = None
+    set: Settings = None
+
+    def over(self, config: Path | None) -> "Config":
+        from nerloom.config import load_config, parse_override
+
+        given = asdict(self) | {"labels": list(self.tags)}
+        assignments = given.pop("set") or ()
+        values = {key if key in _OUTSIDE_DATA else f"data.{key}": given[key] for key in given if given[key]}
+        values |= dict(map(parse_override, assignments))
+        needs_file = config or "data.train" not in values
+        return load_config(config_path(config) if needs_file else None, values)
+
+    def as_typed(self) -> list[str]:
+        words = []
+        for name, given in asdict(self).items():
+            for value in [given] if isinstance(given, str) else given or ():
+                words += [f"--{name.replace('_', '-')}", value]
+        return words
+
+
+def config_path(path: Path | None) -> Path:
+    if path is None and not DEFAULT_CONFIG.exists():
+        raise InputError(
+            f"There is no {DEFAULT_CONFIG} here. Name a config, or start one with `nerloom init DIR`."
+        )
+    return Path(path or DEFAULT_CONFIG)
