@@ -5,10 +5,13 @@ from numba import njit
 
 from nerloom.arrays import Ints, Keys, Offsets
 from nerloom.features.table import Columns, TokenTable
+from nerloom.features.words import YES
 from nerloom.hashing import EMPTY_KEY, empty_slots, mix, slot_of
 
 DOCUMENT_FAMILIES = ("word_majority", "entity_majority", "longer_majority", "context_majority")
 FAMILIES = (*DOCUMENT_FAMILIES, "entity_before", "entity_after")
+_WORD, _ENTITY, _LONGER, _CONTEXT, _BEFORE, _AFTER = range(len(FAMILIES))
+_POLLS = len(DOCUMENT_FAMILIES)
 _NO_VOTES = 1  # and label n is n + 2
 
 
@@ -24,12 +27,12 @@ def mention_columns(table: TokenTable, spans: Ints, label_count: int, system: st
     """
     tokens = table.tokens
     keys = np.zeros((len(FAMILIES), len(table)), np.uint64)
-    _mark_neighbours(spans, tokens.sentence_starts, keys[4], keys[5])
+    _mark_neighbours(spans, tokens.sentence_starts, keys[_BEFORE], keys[_AFTER])
     if len(tokens.sentence_starts) > 2:
         token_starts = table.document_token_starts
         first_spans = np.searchsorted(spans[:, 0], token_starts)
         named_so_far = np.concatenate([[0], np.cumsum(spans[:, 1] - spans[:, 0])])
-        most = 4 * int(np.diff(named_so_far[first_spans]).max())
+        most = _POLLS * int(np.diff(named_so_far[first_spans]).max())
         tallies = np.zeros((most + 1, label_count), np.int32)
         words = table["lower"], table["shape"], table["first_word"]
         documents = tokens.document_starts, token_starts, first_spans
@@ -68,49 +71,78 @@ def _poll_documents(
 
     `slots` maps a poll to its row of `tallies`, whose row 0 stays empty; both are wiped after each document.
     """
-    ballots = np.zeros((4, len(lower)), np.int32)  # the poll that a token voted in
-    own = np.full(len(lower), -1, np.int32)
+    ballots = np.zeros((_POLLS, len(lower)), np.int32)  # the row of `tallies` that a token voted in
+    own = np.full(len(lower), -1, np.int32)  # the label that it voted for
     used = np.empty(len(tallies), np.uint64)
     for document in range(len(token_starts) - 1):
         if document_starts[document + 1] - document_starts[document] < 2:
             continue
         start, end = token_starts[document], token_starts[document + 1]
-        polls = 0
-        for span in range(first_spans[document], first_spans[document + 1]):
-            first, last, label = spans[span, 0], spans[span, 1], spans[span, 2]
-            name = EMPTY_KEY
-            for token in range(first, last):
-                name = mix(name, lower[token])
-            context = mix(EMPTY_KEY, EMPTY_KEY if first_word[first] == 2 else shape[first - 1])
-            context = mix(context, EMPTY_KEY if last == end or first_word[last] == 2 else shape[last])
-            for token in range(first, last):
-                own[token] = label
-                for kind in range(4):
-                    if kind == 2 and last - first == 1:
-                        continue
-                    subject = mix(name, token - first) if kind == 1 else lower[token]
-                    poll = mix(context if kind == 3 else subject, kind)
-                    slot = slot_of(slots, poll)
-                    if not slots[slot, 1]:
-                        used[polls] = slot
-                        polls += 1
-                        slots[slot, 0], slots[slot, 1] = poll, polls
-                    ballots[kind, token] = slots[slot, 1]
-                    if kind != 3 or token == first:
-                        tallies[ballots[kind, token], label] += 1
-        for token in range(start, end):
-            for kind in range(4):
-                row = ballots[kind, token]
-                voted = row > 0
-                if not voted and (kind == 0 or (kind == 2 and (own[token] >= 0 or keys[0, token] > 1))):
-                    row = np.int32(slots[slot_of(slots, mix(lower[token], kind)), 1])
-                winner, most = _NO_VOTES, 0
-                for label in range(tallies.shape[1] if row else 0):
-                    votes = tallies[row, label] - (voted and label == own[token])
-                    if votes > most:
-                        winner, most = label + 2, votes
-                keys[kind, token] = winner
-        for poll_number in range(polls):
-            slots[used[poll_number], 0] = slots[used[poll_number], 1] = 0
+        mentions = spans[first_spans[document] : first_spans[document + 1]]
+        polls = _cast_votes(lower, shape, first_word, mentions, end, slots, tallies, ballots, own, used)
+        _find_winners(lower, start, end, slots, tallies, ballots, own, keys)
+        for poll in range(polls):
+            slots[used[poll], 0] = slots[used[poll], 1] = 0
             for label in range(tallies.shape[1]):
-                tallies[poll_number + 1, label] = 0
+                tallies[poll + 1, label] = 0
+
+
+@njit(nogil=True, cache=True)
+def _cast_votes(
+    lower: Keys,
+    shape: Keys,
+    first_word: Keys,
+    spans: Ints,
+    end: int,
+    slots: Keys,
+    tallies: Ints,
+    ballots: Ints,
+    own: Ints,
+    used: Keys,
+) -> int:
+    """For one document, which ends at `end`. Returns its number of polls, whose slots are in `used`."""
+    polls = 0
+    for span in range(len(spans)):
+        first, last, label = spans[span, 0], spans[span, 1], spans[span, 2]
+        name = EMPTY_KEY
+        for token in range(first, last):
+            name = mix(name, lower[token])
+        context = mix(EMPTY_KEY, EMPTY_KEY if first_word[first] == YES else shape[first - 1])
+        context = mix(context, EMPTY_KEY if last == end or first_word[last] == YES else shape[last])
+        for token in range(first, last):
+            own[token] = label
+            for kind in range(_POLLS):
+                if kind == _LONGER and last - first == 1:
+                    continue
+                subject = mix(name, token - first) if kind == _ENTITY else lower[token]
+                poll = mix(context if kind == _CONTEXT else subject, kind)
+                slot = slot_of(slots, poll)
+                if not slots[slot, 1]:
+                    used[polls] = slot
+                    polls += 1
+                    slots[slot, 0], slots[slot, 1] = poll, polls
+                ballots[kind, token] = slots[slot, 1]
+                if kind != _CONTEXT or token == first:
+                    tallies[ballots[kind, token], label] += 1
+    return polls
+
+
+@njit(nogil=True, cache=True)
+def _find_winners(
+    lower: Keys, start: int, end: int, slots: Keys, tallies: Ints, ballots: Ints, own: Ints, keys: Keys
+) -> None:
+    """Each token's polls without its own vote. A token that cast none can still look up its word."""
+    for token in range(start, end):
+        for kind in range(_POLLS):
+            row = ballots[kind, token]
+            voted = row > 0
+            if not voted and (
+                kind == _WORD or (kind == _LONGER and (own[token] >= 0 or keys[_WORD, token] > _NO_VOTES))
+            ):
+                row = np.int32(slots[slot_of(slots, mix(lower[token], kind)), 1])
+            winner, most = _NO_VOTES, 0
+            for label in range(tallies.shape[1] if row else 0):
+                votes = tallies[row, label] - (voted and label == own[token])
+                if votes > most:
+                    winner, most = label + 2, votes
+            keys[kind, token] = winner
