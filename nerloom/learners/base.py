@@ -72,6 +72,12 @@ class Examples:
     harvested: int = 0
     """How many rows at the end were labelled by a model."""
 
+    def sentences(self, chosen: Bools) -> Self:
+        """The rows of the chosen sentences."""
+        rows, _ = select_groups(self.instances.sentence_starts, chosen)
+        harvested = int(np.count_nonzero(rows[len(rows) - self.harvested :]))
+        return type(self)(self.instances.sentences(chosen), self.tags[rows], self.scheme, harvested)
+
 
 @dataclass(frozen=True)
 class Prediction:

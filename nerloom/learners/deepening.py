@@ -114,9 +114,7 @@ def _sample(examples: Examples, size: int, seed: int) -> Examples:
     shuffled = np.random.default_rng(seed).permutation(len(lengths))
     chosen = np.empty(len(lengths), np.bool_)
     chosen[shuffled] = np.cumsum(lengths[shuffled]) - lengths[shuffled] < size
-    rows = np.repeat(chosen, lengths)
-    harvested = int(rows[len(rows) - examples.harvested :].sum())
-    return Examples(examples.instances.sentences(chosen), examples.tags[rows], examples.scheme, harvested)
+    return examples.sentences(chosen)
 
 
 def _score(

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nerloom.arrays import Bools, Floats, Ints, Offsets, group_of, select_groups
+from nerloom.arrays import Bools, Floats, Ints, Offsets, group_of
 from nerloom.corpus.schemes import TagScheme
 from nerloom.evaluation.scores import span_f1
 from nerloom.learners.base import Examples, Instances, Learner, Prediction
@@ -68,12 +68,12 @@ class BoostingLearner(Learner):
         # A small corpus is learnt by two rounds for each token in a name; later ones only cost time.
         most = min(settings.rounds, max(2 * int(np.count_nonzero(examples.tags)), 100))
         chosen = _hold_out(examples, seed)
-        held_out, scheme = _sentences(examples, chosen), examples.scheme
+        held_out, scheme = examples.sentences(chosen), examples.scheme
         gold = scheme.decode(held_out.tags, held_out.instances.sentence_starts)
         if len(gold) < _FEWEST_HELD_OUT_ENTITIES:
             return most
         candidates = [-(-most // share) for share in (16, 8, 4, 2, 1)]
-        learners = cls._grow(_sentences(examples, ~chosen), settings, candidates)
+        learners = cls._grow(examples.sentences(~chosen), settings, candidates)
         f1 = [span_f1(gold, learner.predict(held_out.instances).spans) for learner in learners]
         return max(zip(f1, candidates, strict=True))[1]
 
@@ -145,11 +145,3 @@ def _hold_out(examples: Examples, seed: int) -> Bools:
     gold = len(examples.tags) - examples.harvested
     blocks = np.random.default_rng(seed).choice(100, 10, replace=False)
     return np.isin(100 * starts // max(gold, 1), blocks)
-
-
-def _sentences(examples: Examples, chosen: Bools) -> Examples:
-    rows, _ = select_groups(examples.instances.sentence_starts, chosen)
-    harvested = np.count_nonzero(rows[len(rows) - examples.harvested :])
-    return Examples(
-        examples.instances.sentences(chosen), examples.tags[rows], examples.scheme, int(harvested)
-    )

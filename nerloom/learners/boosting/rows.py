@@ -5,16 +5,14 @@ A weight's sign is POSITIVE for the row's own class and NEGATIVE for every other
 `mass` has a value for each feature. See search.py for what is tracked, and why.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import njit, types
-from numba.core import cgutils
-from numba.extending import intrinsic
+from numba import njit
 from numpy.typing import NDArray
 
 from nerloom.arrays import Ints, Offsets
+from nerloom.learners.intrinsics import prefetch
 
 Doubles = NDArray[np.float64]
 POSITIVE, NEGATIVE = 0, 1
@@ -150,24 +148,8 @@ def _fetch_row(rows: Rows, row: int) -> None:
     """A feature's rows lie far apart, and waiting for each would take half of the time."""
     columns, labels = rows.cells.shape[1], rows.weights.shape[1]
     for place in (0, columns // 2, columns - 1):
-        _prefetch(rows.cells, row * columns + place)
+        prefetch(rows.cells, row * columns + place)
     for label in (0, labels - 1):
-        _prefetch(rows.weights, row * labels + label)
-    _prefetch(rows.tracked, row)
-    _prefetch(rows.classes, row)
-
-
-def _type_prefetch(_: Any, array: Any, index: Any) -> Any:
-    """Ask the processor to start loading `array.flat[index]`, which changes no result."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        operands = [address, *map(cgutils.int32_t, (0, 3, 1))]  # to read, into every level, as data
-        kind = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
-        builder.call(builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind), operands)
-
-    return types.void(array, types.intp), generate
-
-
-_prefetch: Any = intrinsic(_type_prefetch)
+        prefetch(rows.weights, row * labels + label)
+    prefetch(rows.tracked, row)
+    prefetch(rows.classes, row)

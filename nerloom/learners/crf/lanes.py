@@ -10,16 +10,15 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import extending, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
 from nerloom.arrays import Floats
+from nerloom.learners.intrinsics import aligned, in_every_lane, intrinsic
 
 LANES = 16
-_CACHE_LINE = 64
 _INDEX = ir.IntType(32)
-intrinsic: Any = extending.intrinsic  # Its type hints count the typing context as an argument.
 
 
 def padded(count: int) -> int:
@@ -28,10 +27,8 @@ def padded(count: int) -> int:
 
 
 def aligned_zeros(rows: int, width: int) -> Floats:
-    """A matrix in which no vector straddles two cache lines. The data of an npy file is aligned too."""
-    memory = np.zeros(rows * width + LANES, np.float32)
-    skip = -memory.ctypes.data % _CACHE_LINE // memory.itemsize
-    return memory[skip : skip + rows * width].reshape(rows, width)
+    """The data of an npy file is aligned too."""
+    return aligned(np.zeros, rows, width, np.float32)
 
 
 class Lanes(types.Type):
@@ -55,10 +52,7 @@ def _convert(context: Any, builder: Any, value: Any, source: Any, target: Lanes)
         return value
     if isinstance(source, Lanes):
         return (builder.fpext if target.dtype == types.float64 else builder.fptrunc)(value, vector)
-    first = builder.insert_element(
-        vector(None), context.cast(builder, value, source, target.dtype), _INDEX(0)
-    )
-    return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, LANES)(None))
+    return in_every_lane(builder, vector, context.cast(builder, value, source, target.dtype))
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

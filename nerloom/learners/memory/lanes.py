@@ -9,9 +9,11 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import extending, types
+from numba import types
 from numba.extending import models, register_model
 from numpy.typing import NDArray
+
+from nerloom.learners.intrinsics import aligned, in_every_lane, intrinsic
 
 LANES = 32
 LARGEST = 2**16 - 1
@@ -19,9 +21,6 @@ LaneRows = NDArray[np.uint16]
 
 _VECTOR = ir.VectorType(ir.IntType(16), LANES)
 _WIDE = ir.VectorType(ir.IntType(32), LANES)
-_CACHE_LINE = 64
-# Numba's own annotation keeps the typing context, which callers do not pass, among the arguments.
-intrinsic: Any = extending.intrinsic
 
 
 class _Lanes(types.Type):
@@ -34,9 +33,7 @@ register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind
 
 def lane_rows(count: int) -> LaneRows:
     """An uninitialised (count, LANES) array in which no row straddles two cache lines."""
-    padded = np.empty((count + 1) * LANES, np.uint16)
-    start = -padded.ctypes.data % _CACHE_LINE // padded.itemsize
-    return padded[start : start + count * LANES].reshape(count, LANES)
+    return aligned(np.empty, count, LANES, np.uint16)
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -65,8 +62,7 @@ def splat(_: Any, number: Any) -> Any:
     """The number in every lane."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first = builder.insert_element(_VECTOR(None), arguments[0], ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, _WIDE(None))
+        return in_every_lane(builder, _VECTOR, arguments[0])
 
     return _lanes(types.uint16), emit
 
