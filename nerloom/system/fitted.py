@@ -1,0 +1,61 @@
+"""A trained system, as a part of a model."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from nerloom.arrays import Bools, Ints, Keys
+from nerloom.features.table import Columns, Part, TokenTable
+from nerloom.learners import learner_class
+from nerloom.learners.base import Learner, Prediction
+from nerloom.system.instances import InstanceMaker, Labelled, gold_then_harvest
+from nerloom.system.spec import SystemSpec
+
+
+class System(Part):
+    def __init__(self, spec: SystemSpec, maker: InstanceMaker, learner: Learner) -> None:
+        self.spec = spec
+        self.maker = maker
+        self.learner = learner
+        self._mentions = spec.mentions
+        self.columns = [spec.tag_column, *self._mentions.columns]
+        self.needs = spec.needs
+
+    @classmethod
+    def fit(cls, spec: SystemSpec, gold: Labelled, harvest: Iterable[Labelled] = ()) -> Self:
+        maker = InstanceMaker(spec)
+        examples = gold_then_harvest([maker.examples(gold), *map(maker.examples, harvest)])
+        learner = learner_class(spec.learner)
+        return cls(spec, maker, learner.fit(examples, learner.Settings(**spec.settings), seed=spec.seed))
+
+    def predict(self, table: TokenTable, sentences: Bools | None = None) -> Prediction:
+        return self.learner.predict(self.maker.instances(table, sentences))
+
+    def best_tags(self, table: TokenTable, sentences: Bools | None = None) -> Ints:
+        return self.learner.best_tags(self.maker.instances(table, sentences))
+
+    def compute(self, table: TokenTable, column: str) -> Columns:
+        if column == self.spec.tag_column:
+            return {column: tag_keys(self.best_tags(table))}
+        return self._mentions.compute(table, column)
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        (folder / "learner").mkdir()
+        self.learner.save(folder / "learner")
+        return {"spec": asdict(self.spec), "vocabulary": self.maker.vocabulary.save(folder)}
+
+    @classmethod
+    def load(cls, folder: Path, details: dict[str, Any]) -> Self:
+        spec = SystemSpec.from_json(details["spec"])
+        learner = learner_class(spec.learner).load(folder / "learner", spec.scheme)
+        maker = InstanceMaker(spec)
+        maker.vocabulary.load(folder, details["vocabulary"])
+        return cls(spec, maker, learner)
+
+
+def tag_keys(tags: Ints) -> Keys:
+    """Tags as a column, in which 0 would mean MISSING."""
+    return (tags + 1).astype(np.uint64)
