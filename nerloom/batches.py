@@ -8,8 +8,10 @@ BATCH_CHARACTERS = 100_000
 _OVERHEAD = 20  # so that a stream of empty documents is cut too
 
 
-def batches(items: Iterable[str | Document], characters: int = BATCH_CHARACTERS) -> Iterator[list[Document]]:
-    """Strings become documents. Documents that came with different columns never share a batch."""
+def batches(
+    items: Iterable[str | Document], characters: int = BATCH_CHARACTERS, *, mixed: bool = False
+) -> Iterator[list[Document]]:
+    """Strings become documents. Those that came with different columns share a batch only if `mixed`."""
     batch: list[Document] = []
     size, columns = 0, 0
     for number, item in enumerate(items):
@@ -17,7 +19,7 @@ def batches(items: Iterable[str | Document], characters: int = BATCH_CHARACTERS)
         if not isinstance(document, Document):
             raise TypeError(f"Expected a str or a Document, but item {number} is a {type(item).__name__}.")
         given = len(document.tokens.columns) if document.tokens else 0
-        if batch and given != columns:
+        if given != columns and batch and not mixed:
             yield batch
             batch, size = [], 0
         batch.append(document)

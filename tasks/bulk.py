@@ -1,7 +1,6 @@
 """Bulk tagging: cut the input into shards, tag each, and gather the results in one folder."""
 
 import shutil
-from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 import nerloom
-from nerloom.corpus.document import Document
+from nerloom.batches import batches
 from nerloom.corpus.options import ReadOptions
 from nerloom.corpus.parquet import load_documents, save_documents
 from nerloom.corpus.reading import read_raw
@@ -20,8 +19,6 @@ from tasks.run import report_progress
 if TYPE_CHECKING:
     from nerloom.tagger import Tagger
 
-_DOCUMENT_COST = 20
-"""Characters charged for each document, so that a shard of very short ones is no larger in memory."""
 _ENTITY = {
     "start": pl.Int64,
     "end": pl.Int64,
@@ -42,24 +39,11 @@ def split(folder: Path, *, files: list[InputFile], options: ReadOptions, charact
     paths = [file.path for file in files]
     position = {str(path): index for index, path in enumerate(paths)}
     documents = 0
-    for number, shard in enumerate(_shards(read_raw(paths, options), characters)):
+    for number, shard in enumerate(batches(read_raw(paths, options), characters, mixed=True)):
         save_documents(shard, folder / f"part-{number:06}.parquet")
         documents += len(shard)
         report_progress(position.get(shard[-1].source, 0), len(paths))
     return [f"{documents:,} documents"]
-
-
-def _shards(documents: Iterable[Document], characters: int) -> Iterator[list[Document]]:
-    shard: list[Document] = []
-    size = 0
-    for document in documents:
-        shard.append(document)
-        size += len(document.text) + _DOCUMENT_COST
-        if size >= characters:
-            yield shard
-            shard, size = [], 0
-    if shard:
-        yield shard
 
 
 def tag_shard(folder: Path, *, model: Checkpoint, shard: Checkpoint, to: str) -> None:

@@ -7,6 +7,7 @@ from itertools import chain, pairwise
 from json.encoder import encode_basestring as _string
 from typing import TextIO
 
+from nerloom.batches import batches
 from nerloom.corpus.display import html_page
 from nerloom.corpus.document import Document, Entity
 from nerloom.errors import InputError, suggestion
@@ -73,11 +74,11 @@ def _conll(documents: Iterable[Document]) -> Iterator[str]:
     from nerloom.text.language import detect_language
 
     language, marked = None, False
-    for batch in _batches(documents):
+    for batch in batches(documents, _BATCH_CHARACTERS, mixed=True):
         language = language or detect_language([document.text for document in batch])
         written = _conll_sentences(batch, language)
         marked = marked or any(len(sentences) > 1 for sentences in written)
-        mark = ["-DOCSTART-\tO\n\n"] * marked
+        mark = ["-DOCSTART-\tO\n\n"] if marked else []
         yield "".join(chain.from_iterable(mark + sentences for sentences in written if sentences))
 
 
@@ -93,17 +94,6 @@ def _conll_sentences(documents: list[Document], language: str) -> list[list[str]
     rows = [f"{form}\t{scheme.tags[tag]}\n" for form, tag in zip(forms, tags, strict=True)]
     sentences = ["".join(rows[first:end]) + "\n" for first, end in pairwise(tokens.sentence_starts.tolist())]
     return [sentences[first:end] for first, end in pairwise(tokens.document_starts.tolist())]
-
-
-def _batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
-    batch, size = [], 0
-    for document in documents:
-        batch.append(document)
-        if (size := size + len(document.text) + 1) >= _BATCH_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
 
 
 FORMATS: dict[str, Callable[[Iterable[Document]], Iterator[str]]] = {
