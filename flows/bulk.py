@@ -29,6 +29,5 @@ def bulk_tagging(
         job = BulkJob(Path(model), files, Path(output), to=to, dask_address=dask)
     except InputError as error:
         return Failed(message=str(error))
-    return Tracker(
-        job, shlex.join(["nerloom", "bulk", model, *files, "-o", output, "--to", to])
-    ).run_in_flow()
+    resume = ["nerloom", "bulk", model, *files, "-o", output, "--to", to, *(["--dask", dask] if dask else [])]
+    return Tracker(job, shlex.join(resume)).run_in_flow()

@@ -33,12 +33,9 @@ class CorpusColumn(Part):
         labels = tuple(value for value, _ in Counter(values).most_common(_MOST_VALUES))
         numbers = {label: number for number, label in enumerate(labels)}
         rows = np.arange(len(values))
-        spans = np.column_stack([rows, rows + 1, [numbers.get(value, 0) for value in values]]).astype(
-            np.int32
-        )
-        return cls(
-            System.fit(SystemSpec(name, _LEARNER, _SETTINGS, templates, labels), Labelled(table, spans))
-        )
+        spans = np.column_stack([rows, rows + 1, [numbers.get(value, 0) for value in values]])
+        spec = SystemSpec(name, _LEARNER, _SETTINGS, templates, labels)
+        return cls(System.fit(spec, Labelled(table, spans.astype(np.int32))))
 
     def compute(self, table: TokenTable, column: str) -> Columns:
         spec = self._guesser.spec

@@ -33,7 +33,7 @@ def model_card(
             f"Its parts: {', '.join(f'`{part}`' for part in parts)}.",
             "They hold hashes of the training text's words, from which a determined reader could recover "
             "some: share the model as you would the text.",
-            *[_HOLDS_TEXT] * (spec.learner == "memory"),
+            *([_HOLDS_TEXT] if spec.learner == "memory" else []),
             "",
             "## Scores on the dev set, which also chose the system",
             "",

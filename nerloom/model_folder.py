@@ -16,7 +16,8 @@ FORMAT = 1
 MANIFEST, CARD, PARTS, TRAINED_ON = "model.json", "README.md", "parts", "trained_on.npy"
 TRAINING_TEXT = "training_text.parquet"
 """Only in a model that decides by memory, which quotes it as its evidence."""
-_LIVE = "live"
+LIVE = "live"
+"""In a storage folder, the file that names the live model's folder."""
 
 
 class NewerFormat(InputError):
@@ -44,8 +45,8 @@ def write_model(folder: Path, parts: Mapping[str, Path], trained_on: Keys, card:
 
 def find_model(path: Path) -> Path:
     """`path` if it is a model folder, or the live model if it is a storage folder."""
-    if (path / _LIVE).is_file():
-        path /= (path / _LIVE).read_text(encoding="utf-8").strip()
+    if (path / LIVE).is_file():
+        path /= (path / LIVE).read_text(encoding="utf-8").strip()
     if not (path / MANIFEST).is_file():
         problem = "there is no model here" if path.exists() else "no such folder"
         remedy = "Name a model folder, or the storage folder of a finished `nerloom run`, such as .nerloom."

@@ -43,7 +43,8 @@ class Tagger:
 
     def __init__(self, parts: Sequence[Part], deployment: Deployment, folder: Path | None = None) -> None:
         """The last part is the system that decides."""
-        *_, system = systems = [part for part in parts if isinstance(part, System)]
+        systems = [part for part in parts if isinstance(part, System)]
+        system = systems[-1]
         self.language, self.system, self.folder = deployment.language, system, folder
         self._lone_system = next((each for each in systems if each.spec.name == deployment.lone_system), None)
         self.sources = sources_for(self.language, parts)
@@ -149,9 +150,9 @@ class Tagger:
         fields = zip(
             (starts - origins).tolist(), (ends - origins).tolist(), labels, names, confidence, strict=True
         )
-        return list(map(partial(tuple.__new__, Entity), fields)), starts.searchsorted(
-            tokens.text_starts
-        ).tolist()
+        # As `Entity._make` would, but without a call into Python for each.
+        entities = list(map(partial(tuple.__new__, Entity), fields))
+        return entities, starts.searchsorted(tokens.text_starts).tolist()
 
 
 def _with_listed(
@@ -161,17 +162,11 @@ def _with_listed(
     if not matches:
         return spans, confidence
     predicted = {(first, end): labels[label] for first, end, label in spans.tolist()}
-    listed = np.array(
-        [
-            (
-                first,
-                end,
-                labels.index(predicted[first, end] if predicted.get((first, end)) in has else has[0]),
-            )
-            for first, end, has in matches
-        ],
-        np.int32,
-    )
+    rows = []
+    for first, end, choices in matches:
+        label = predicted.get((first, end))
+        rows.append((first, end, labels.index(label if label in choices else choices[0])))
+    listed = np.array(rows, np.int32)
     clear = listed[:, 1].searchsorted(spans[:, 0], "right") == listed[:, 0].searchsorted(spans[:, 1])
     spans = np.concatenate([spans[clear], listed])
     order = np.argsort(spans[:, 0])

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from nerloom.errors import InputError
+from nerloom.sample import CONFIG
 from nerloom_cli.options import Reading
 
 if TYPE_CHECKING:
     from nerloom.config import Config
 
-DEFAULT_CONFIG = Path("pipeline_config.yaml")
+DEFAULT_CONFIG = Path(CONFIG)
 _OUTSIDE_DATA = ("language", "recipe", "storage")
 
 

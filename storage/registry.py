@@ -19,7 +19,7 @@ from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
 from nerloom.errors import InputError
-from nerloom.model_folder import CARD, MANIFEST, TRAINING_TEXT, NewerFormat, check_format, read_manifest
+from nerloom.model_folder import CARD, LIVE, MANIFEST, TRAINING_TEXT, NewerFormat, check_format, read_manifest
 from storage import files
 from storage.checkpoints import Checkpoint
 
@@ -80,7 +80,7 @@ class Registry:
         return self.root / "models" / version
 
     def live(self) -> str | None:
-        pointer = self.root / "live"
+        pointer = self.root / LIVE
         return (Path(pointer.read_text(encoding="utf-8").strip()).name or None) if pointer.exists() else None
 
     def model(self, version: str) -> Checkpoint | None:
@@ -115,7 +115,7 @@ class Registry:
             files.install_folder(draft, self.folder(version_of(model)))
 
     def make_live(self, version: str) -> None:
-        files.write_atomically(self.root / "live", f"models/{version}\n")
+        files.write_atomically(self.root / LIVE, f"models/{version}\n")
 
     def promote(self, prefix: str) -> str:
         """Make a version live, whatever its scores, and return its whole name."""

@@ -77,9 +77,7 @@ def _summary(plan: Plan, scores: dict[str, Any]) -> dict[str, Any]:
             f"The dev set has {dev_entities} entities, too few to choose by, "
             "so the recipe's last system is published unchecked."
         )
-    if given := [
-        name.removeprefix("segment/guess-") for name in plan.done if name.startswith("segment/guess-")
-    ]:
+    if given := [name for name in ("pos", "chunk") if f"segment/guess-{name}" in plan.done]:
         notes.append(
             f"These scores use the files' own {' and '.join(given)} columns. "
             "On other text the model has to guess them."

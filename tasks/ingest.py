@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from nerloom.config.schema import Config
 from nerloom.corpus.checks import check_corpus
 from nerloom.corpus.document import Document
 from nerloom.corpus.files import find_files
@@ -19,6 +20,7 @@ from nerloom.splits import hold_out
 from nerloom.text.language import detect_language
 from nerloom.text.segment import segment
 from storage.checkpoints import Checkpoint, InputFile
+from tasks.keys import first_and_more
 from tasks.plan import Plan, read_json
 from tasks.run import Outputs, Run, Step
 from tasks.tables import DOCUMENTS, LISTS
@@ -28,39 +30,16 @@ _NOTES = "notes.json"
 
 def ingest(run: Run, done: Outputs) -> Outputs:
     data = run.config.data
-    options = ReadOptions(data.format, data.encoding, tuple(data.labels), data.token_column, data.tag_column)
-    train, dev, test, raw, lists = (
-        [InputFile(path) for path in find_files(patterns)]
-        for patterns in (data.train, data.dev, data.test, data.unannotated, data.gazetteers)
-    )
-    share = None if dev else run.config.ingest.dev_share
-    steps = [
-        Step(
-            "ingest/corpus",
-            read_training,
-            files=train,
-            options=options,
-            language=run.config.language,
-            dev_share=share,
-        )
-    ]
-    steps += [
-        Step(f"ingest/{split}", read_split, files=files, options=options)
-        for split, files in (("dev", dev), ("test", test))
-        if files
-    ]
-    if lists:
-        steps.append(Step("ingest/lists", read_lists, files=lists, encoding=data.encoding))
-    made = run.named_steps(steps)
-    for split in ("train",) if dev else ("train", "dev"):
+    raw = _input_files(data.unannotated)
+    made = run.named_steps(_reading_steps(run.config))
+    for split in ("train",) if data.dev else ("train", "dev"):
         made[f"ingest/{split}"] = _subfolder(made["ingest/corpus"], split)
 
     plan = Plan(run, made)
     splits = {split: made[f"ingest/{split}"] for split in plan.splits}
     later = [Step("ingest/checks", check, splits=splits)]
-    if raw and (
-        plan.wanted.intersection(FROM_RAW_TEXT) or any(each.harvest_from for each in plan.written.values())
-    ):
+    harvests = any(system.harvest_from for system in plan.written.values())
+    if raw and (harvests or plan.wanted.intersection(FROM_RAW_TEXT)):
         held_out = [splits[split].part(DOCUMENTS) for split in splits if split != "train"]
         later.append(
             Step(
@@ -73,6 +52,27 @@ def ingest(run: Run, done: Outputs) -> Outputs:
             )
         )
     return made | run.named_steps(later)
+
+
+def _reading_steps(config: Config) -> list[Step]:
+    """One for each kind of file that needs no other: the annotated splits and the name lists."""
+    data = config.data
+    options = ReadOptions(data.format, data.encoding, tuple(data.labels), data.token_column, data.tag_column)
+    train, dev, test, lists = map(_input_files, (data.train, data.dev, data.test, data.gazetteers))
+    share, language = None if dev else config.ingest.dev_share, config.language
+    steps = [
+        Step("ingest/corpus", read_training, files=train, options=options, language=language, dev_share=share)
+    ]
+    for split, files in (("dev", dev), ("test", test)):
+        if files:
+            steps.append(Step(f"ingest/{split}", read_split, files=files, options=options))
+    if lists:
+        steps.append(Step("ingest/lists", read_lists, files=lists, encoding=data.encoding))
+    return steps
+
+
+def _input_files(patterns: list[Path]) -> list[InputFile]:
+    return [InputFile(path) for path in find_files(patterns)]
 
 
 def read_training(
@@ -121,10 +121,10 @@ def shard_raw(
     folder: Path, files: list[InputFile], encoding: str, held_out: list[Checkpoint], language: str
 ) -> list[str]:
     documents = read_raw([file.path for file in files], ReadOptions(encoding=encoding))
-    secret = [document for split in held_out for document in load_documents(split.path)]
+    scored = [document for split in held_out for document in load_documents(split.path)]
     sizes: dict[str, int] = {}
     dropped = 0
-    for number, shard in enumerate(shards(screen(documents, secret, language))):
+    for number, shard in enumerate(shards(screen(documents, scored, language))):
         kept = [text for text in shard if not text.leaks]
         dropped += len(shard) - len(kept)
         if kept:
@@ -141,7 +141,7 @@ def shard_raw(
 def _read(files: list[InputFile], options: ReadOptions) -> Corpus:
     corpus = read_corpus([file.path for file in files], options)
     if not any(document.entities for document in corpus.documents):
-        place = f"{files[0].path}{f' and {len(files) - 1} more' if files[1:] else ''}"
+        place = first_and_more([str(file.path) for file in files])
         raise InputError(
             f"{place}: no entities found. Annotate some or, if this is raw text, give it as `unannotated`."
         )

@@ -1,6 +1,5 @@
 """publish: add the run's model to the registry, and make it live if it is no worse than before."""
 
-import json
 from contextlib import nullcontext
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -10,6 +9,7 @@ from nerloom.errors import InputError
 from nerloom.evaluation.selection import FEWEST_DEV_ENTITIES
 from storage.registry import Ledger, Registry, Standing, Version, version_of
 from tasks.compare import Comparison, compare, read_comparison
+from tasks.plan import read_json
 from tasks.run import Outputs, Run, Step
 
 
@@ -36,7 +36,7 @@ def publish(run: Run, done: Outputs) -> Outputs:
 
 
 def read_summary(done: Outputs) -> dict[str, Any]:
-    return json.loads((done["evaluate/summary"].path / "summary.json").read_bytes())
+    return read_json(done["evaluate/summary"], "summary.json")
 
 
 def _new_record(summary: dict[str, Any]) -> Version:

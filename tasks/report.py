@@ -50,10 +50,8 @@ def _baseline(system: SystemPlan, earlier: list[SystemPlan]) -> str:
 
 
 def write_report(folder: Path, made: Outputs, baselines: dict[str, str], teachers: dict[str, str]) -> None:
-    summary, corpus = (
-        read_json(made["evaluate/summary"], "summary.json"),
-        read_json(made["ingest/corpus"], "corpus.json"),
-    )
+    summary = read_json(made["evaluate/summary"], "summary.json")
+    corpus = read_json(made["ingest/corpus"], "corpus.json")
     names, training = [system["name"] for system in summary["systems"]], passages_of(made, "train")
     coverage = made.get("gazetteer/coverage")
     findings = Findings(

@@ -65,7 +65,7 @@ def guess_fold(folder: Path, table: TableFiles, spec: SystemSpec, folds: Folds, 
     tags, confidence = np.zeros(len(rows), np.int32), np.zeros(len(rows), np.float32)
     if held.any() and not held.all():
         system = System.fit(spec, replace(gold, sentences=~held))
-        prediction = system.learner.predict(system.maker.instances(gold.table, held))
+        prediction = system.predict(gold.table, held)
         tags, confidence = prediction.tags, prediction.confidence
     pl.DataFrame({"row": rows, "tag": tags, "confidence": confidence}).write_parquet(folder / _GUESSES)
 

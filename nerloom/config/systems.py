@@ -39,14 +39,13 @@ class SystemPlan:
 
 def plan_systems(config: Config) -> dict[str, SystemPlan]:
     plans: dict[str, SystemPlan] = {}
+    sets = FeatureSets(config.featurize.sets)
     for name, written in config.systems.items():
         if written is not None:
-            _check_references(name, written, plans, FeatureSets(config.featurize.sets))
-            for other in set(written.for_lone_sentences_of) - set(config.systems):
-                problem = f'there is no system "{other}". {suggestion(other, config.systems)}'
-                raise SettingError(f"systems.{name}.for_lone_sentences_of", problem)
+            _check_references(name, written, plans, sets)
+            _check_stand_in(name, written, config)
             plans[name] = _inherit(name, written, plans, config)
-            _check_encoder(plans[name], FeatureSets(config.featurize.sets))
+            _check_encoder(plans[name], sets)
     if not any(plan.publishable and not plan.harvest_from for plan in plans.values()):
         raise SettingError("systems", "none can be published from annotations alone. Keep or add one.")
     for name in config.tune.grids:
@@ -101,6 +100,13 @@ def _check_references(
         sets.check(written.features)
     except InputError as error:
         raise SettingError(f"systems.{name}.features", str(error)) from None
+
+
+def _check_stand_in(name: str, written: SystemSettings, config: Config) -> None:
+    for other in written.for_lone_sentences_of:
+        if other not in config.systems:
+            problem = f'there is no system "{other}". {suggestion(other, config.systems)}'
+            raise SettingError(f"systems.{name}.for_lone_sentences_of", problem)
 
 
 def _check_encoder(plan: SystemPlan, sets: FeatureSets) -> None:

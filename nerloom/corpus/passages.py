@@ -45,8 +45,8 @@ class Passages:
         closing = tokens.sentence_starts[tokens.sentence_starts.searchsorted(last, "right")] - 1
         left = max(tokens.starts[max(opening, first - reach)], start - _MOST_CHARACTERS)
         right = min(tokens.ends[min(closing, last + reach)], end + _MOST_CHARACTERS)
-        before = "…" * int(left > tokens.starts[opening]) + tokens.text[left:start]
-        after = tokens.text[end:right] + "…" * int(right < tokens.ends[closing])
+        before = ("…" if left > tokens.starts[opening] else "") + tokens.text[left:start]
+        after = tokens.text[end:right] + ("…" if right < tokens.ends[closing] else "")
         return Passage(before, tokens.text[start:end], after, *self._place(start))
 
     def _place(self, offset: int) -> tuple[str, int]:

@@ -113,9 +113,8 @@ def _judge(text: str, spans: Sequence[Span]) -> _Reading:
         if not 0 <= span.start <= span.end <= len(text) or not _same_words(found, span.surface):
             impossible.append(number)
         else:
-            oddness += 2 * (cuts_word(text, span.start) + cuts_word(text, span.end)) + (
-                found != found.strip()
-            )
+            cuts = cuts_word(text, span.start) + cuts_word(text, span.end)
+            oddness += 2 * cuts + (found != found.strip())
     return _Reading(spans, impossible, oddness)
 
 

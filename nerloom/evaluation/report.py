@@ -89,6 +89,7 @@ def render_report(findings: Findings) -> str:
     style, script = ((_FOLDER / name).read_text(encoding="utf-8") for name in (_STYLE, _SCRIPT))
     names = {entity.text for document in findings.training.documents for entity in document.entities}
     systems = _systems(findings)
+    gains = [bound for row in systems for gain in row["gains"].values() for bound in gain]
     return environment.get_template(_PAGE).render(
         vars(findings),
         parts=_PARTS,
@@ -97,8 +98,7 @@ def render_report(findings: Findings) -> str:
         script_digest=b64encode(sha256(script.encode()).digest()).decode(),
         palette=new_palette(),
         systems=systems,
-        reach=max((abs(at) for row in systems for gain in row["gains"].values() for at in gain), default=0)
-        or 1,
+        reach=max(map(abs, gains), default=0) or 1,
         suspects=[
             (*each, _passage(findings.training, each[0])) for each in (findings.mistakes or ())[:_MISTAKES]
         ],
@@ -111,7 +111,8 @@ def _as_text(value: object) -> object:
     """Applied to all that the page prints, so that no text is overlong or holds a control character."""
     if type(value) is not str:
         return value
-    return printable(value[:_LONGEST_TEXT].replace("\n", " ")) + "…" * (len(value) > _LONGEST_TEXT)
+    ellipsis = "…" if len(value) > _LONGEST_TEXT else ""
+    return printable(value[:_LONGEST_TEXT].replace("\n", " ")) + ellipsis
 
 
 def _passage(passages: Passages, disagreement: Disagreement) -> Passage:

@@ -39,11 +39,6 @@ class Scores:
     def to_json(self) -> dict[str, Any]:
         return self._figures() | {"labels": {label: own._figures() for label, own in self.labels.items()}}
 
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Scores":
-        labels = {label: cls.from_json(own) for label, own in data.get("labels", {}).items()}
-        return cls(data["gold"], data["predicted"], data["correct"], labels)
-
     def _figures(self) -> dict[str, Any]:
         names = ("precision", "recall", "f1", "gold", "predicted", "correct")
         return {name: getattr(self, name) for name in names}

@@ -41,9 +41,8 @@ class Explanation:
             f"  {self.reason}",
         ]
         for each in self.evidence[:top]:
-            lines.append(
-                f"  {each.weight:+7.2f}  {each.text}" + f"  ({each.file}:{each.line})" * bool(each.file)
-            )
+            place = f"  ({each.file}:{each.line})" if each.file else ""
+            lines.append(f"  {each.weight:+7.2f}  {each.text}{place}")
         if rest := self.evidence[top:]:
             lines.append(f"  {sum(each.weight for each in rest):+7.2f}  {len(rest):,} more")
         if self.evidence:

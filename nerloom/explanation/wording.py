@@ -69,7 +69,8 @@ class _Reading:
     def it(self) -> str:
         focus, distance = quoted(self.sentence.text(self.focus, self.focus + 1)), abs(self.offset)
         side = "after" if self.offset > 0 else "before"
-        return f"the {self.unit} {f'{distance} ' * (distance > 1)}{side} {focus}" if distance else focus
+        how_far = f"{distance} " if distance > 1 else ""
+        return f"the {self.unit} {how_far}{side} {focus}" if distance else focus
 
     @cached_property
     def form(self) -> str:

@@ -82,9 +82,6 @@ class TokenTable:
             self.made = {**self.sources[column].compute(self, column), **self.made}
         return self.made[column]
 
-    def __setitem__(self, column: str, keys: Keys) -> None:
-        self.made[column] = keys
-
     def dense(self, column: str) -> Dense:
         block: Any = self[column]
         return block

@@ -49,10 +49,11 @@ class FeatureSets:
         for name in names:
             if name not in self._sets:
                 raise InputError(f'there is no feature set "{name}". {suggestion(name, self._sets)}')
-        known = _known_families()
+        from nerloom.features.catalogue import FAMILIES  # It imports this module.
+
         for column in columns_of(self.patterns(names)):
-            if family(column) not in known:
-                raise InputError(f'there is no column "{column}". {suggestion(family(column), known)}')
+            if family(column) not in FAMILIES:
+                raise InputError(f'there is no column "{column}". {suggestion(family(column), FAMILIES)}')
 
     def patterns(self, names: Iterable[str]) -> list[Template]:
         """The sets' templates, with wildcards still in them."""
@@ -76,12 +77,6 @@ def _expand(pattern: Template, available: Sequence[str]) -> list[Template]:
         tuple((column.replace(":*", f":{member}"), offset) for column, offset in pattern)
         for member in members
     ]
-
-
-def _known_families() -> list[str]:
-    from nerloom.features.catalogue import FAMILIES
-
-    return list(FAMILIES)
 
 
 @cache

@@ -29,8 +29,9 @@ _PURPOSE = {
 def create_project(folder: Path, *, language: str | None, recipe: str, corpus: str | None = None) -> Path:
     """Write a config and its data into `folder`, overwriting nothing, and return the config's path."""
     recipe_path(recipe)
-    for taken in filter(Path.exists, (folder / CONFIG, folder / DATA)):
-        raise InputError(f"{taken} exists already. Choose another folder, or move it away.")
+    for path in (folder / CONFIG, folder / DATA):
+        if path.exists():
+            raise InputError(f"{path} exists already. Choose another folder, or move it away.")
     if not corpus and language and language not in LANGUAGES:
         raise InputError(
             f'There is no sample in "{language}". {suggestion(language, LANGUAGES)} '

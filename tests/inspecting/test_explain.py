@@ -37,8 +37,9 @@ def test_the_evidence_adds_up_for_exactly_the_tagged_entities(tagger, sample, na
 
 def test_a_crfs_score_is_the_margin_over_every_path_without_the_entity(tagger):
     model, text = tagger("fast"), "Ada Okafor left"
-    crf, scheme = model.system.learner, model.system.spec.scheme
-    instances = model.system.maker.instances(model.table([Document(text)]))
+    table = model.table([Document(text)])
+    system = model.system_for(table)
+    crf, scheme, instances = system.learner, system.spec.scheme, system.maker.instances(table)
     scores = sum(part.sum(axis=1) for part in crf.contributions(instances))
     paths = [
         (
@@ -118,7 +119,7 @@ def test_features_in_words(job, tagger, template, focus, words):
     first_stage = load_part(job("fast").outputs["train/crf"].path)
     table = TokenTable(model.table([Document(TEXT)]).tokens, model.sources | by_column([first_stage]))
     spans = np.array([[first, end, model.labels.index("PER")] for first, end in ((0, 2), (8, 9))])
-    table["tag:crf"] = tag_keys(first_stage.spec.scheme.encode(spans, table.tokens.sentence_starts))
+    table.made["tag:crf"] = tag_keys(first_stage.spec.scheme.encode(spans, table.tokens.sentence_starts))
     assert Sentence(table, 0, 8, model.labels, "word").describe(*parse_templates(template), focus) == words
 
 

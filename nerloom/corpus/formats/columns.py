@@ -114,9 +114,8 @@ class _Parser:
         self.split = _splitter(sample)
         declared = layout_from_header(source, self.split(body[0])) if body else None
         self.header = body[0] if declared and declared.tag is not None else None
-        rows = commonest_width([self.split(line) for line in sample if line != self.header]) or [
-            ["word", "O"]
-        ]
+        rows = commonest_width([self.split(line) for line in sample if line != self.header])
+        rows = rows or [["word", "O"]]  # A file without tokens still needs a layout.
         self.width = len(rows[0])
         self.layout = layout_from_values(source, rows)
         self.tags = set() if self.layout.tag is None else {row[self.layout.tag] for row in rows}

@@ -37,8 +37,10 @@ def task_record(source: Source, line: int, task: Fields) -> Annotated | None:
 
 def _results(source: Source, line: int, text: str, annotations: Any) -> list[tuple[bool, list[Span]]]:
     """Whether each annotation was cancelled, and its spans: relations and choices are not entities."""
+    if not isinstance(annotations, list):
+        annotations = [annotations] if annotations else []
     results = []
-    for annotation in annotations if isinstance(annotations, list) else [annotations] * bool(annotations):
+    for annotation in annotations:
         match annotation:
             case {"result": list(items)} if all(isinstance(item, dict) for item in items):
                 values = [item.get("value") for item in items if _is_entity(source, line, item)]

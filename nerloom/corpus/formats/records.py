@@ -97,9 +97,8 @@ def _tagged(source: Source, line: int, record: dict[str, Any], fields: Fields) -
 def _list_key(fields: Fields, keys: Iterable[str]) -> str | None:
     """The first key that holds a list of plain values."""
     for key in keys:
-        if isinstance(values := fields.get(key), list) and not (
-            values and isinstance(values[0], dict | list)
-        ):
+        values = fields.get(key)
+        if isinstance(values, list) and not (values and isinstance(values[0], dict | list)):
             return key
     return None
 
