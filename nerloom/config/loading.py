@@ -1,6 +1,7 @@
 """From a file and command-line overrides to a valid Config, or to one message with the line at fault."""
 
 from collections.abc import Mapping
+from functools import reduce
 from pathlib import Path
 from typing import Any, get_args
 
@@ -51,13 +52,21 @@ def _given(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _over_recipe(written: dict[str, Any]) -> Config:
-    recipe, _ = read_yaml(recipe_path(str(written.get("recipe", "fast"))))
-    if base := recipe.pop("extends", None):
-        recipe = _merged(read_yaml(recipe_path(str(base)))[0], recipe)
-    by_language = recipe.pop("by_language", {})
-    config = _validated(_merged(recipe, written))
-    for language, changes in by_language.items():
-        config._by_language[language] = _validated(_merged(_merged(recipe, changes), written))
+    recipes = [read_yaml(recipe_path(str(written.get("recipe", "fast"))))[0]]
+    if base := recipes[0].pop("extends", None):
+        recipes.insert(0, read_yaml(recipe_path(str(base)))[0])
+    changes = [recipe.pop("by_language", {}) for recipe in recipes]
+
+    def layered(language: str | None) -> Config:
+        layers = [
+            layer
+            for recipe, own in zip(recipes, changes, strict=True)
+            for layer in (recipe, own.get(language, {}))
+        ]
+        return _validated(reduce(_merged, [*layers, written]))
+
+    config = layered(None)
+    config._by_language.update({language: layered(language) for own in changes for language in own})
     return config
 
 

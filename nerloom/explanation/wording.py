@@ -169,6 +169,8 @@ _WORDING: dict[str, _Wording] = {
     **dict.fromkeys(("shape", "case"), _shape),
     **{f"prefix{size}": "{it} begins with {prefix}" for size in range(1, 6)},
     **{f"suffix{size}": "{it} ends in {suffix}" for size in range(1, 6)},
+    "length": "the length of {it}",
+    "sentence_number": "how early in the document the sentence stands",
     "first_letter": "the first letter of {it}",
     **{f"last_letter{back}": "letter {size} from the end of {it}" for back in range(1, 4)},
     "capitalised": _bit("starts with a capital", "does not start with a capital"),

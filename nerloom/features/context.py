@@ -9,7 +9,8 @@ from nerloom.features.words import ALL_CAPITALS, CAPITALISED, LOWER_CASE, NO, YE
 from nerloom.hashing import EMPTY_KEY, intern
 
 _SENTENCE = ("first_word", "capitals_sentence")
-_DOCUMENT = ("case_elsewhere", "first_before", "first_after", "first_in_document")
+_DOCUMENT = ("case_elsewhere", "first_before", "first_after", "first_in_document", "sentence_number")
+_BODY = 4  # after a headline, a byline and a dateline, all sentences are alike
 
 
 @njit(nogil=True, cache=True)
@@ -39,13 +40,13 @@ def _look_across(
     sentence_starts: Offsets,
     document_starts: Offsets,
 ) -> Keys:
-    """(4, tokens), in the order of _DOCUMENT, and MISSING throughout a document of one sentence.
+    """(5, tokens), in the order of _DOCUMENT, and MISSING throughout a document of one sentence.
 
     Only a mid-sentence mention outside a headline tells how a word is cased. `case_elsewhere` has a bit
     for each case among the word's other such mentions; `first_before` and `first_after` are the
     neighbours of the first one that has a capital.
     """
-    keys = np.zeros((4, len(lower)), np.uint64)
+    keys = np.zeros((5, len(lower)), np.uint64)
     counts = np.zeros((word_count, ALL_CAPITALS + 1), np.int32)
     first = np.zeros(word_count, np.int64)
     for document in range(len(document_starts) - 1):
@@ -60,7 +61,10 @@ def _look_across(
                 counts[words[token], case[token]] += 1
                 if case[token] >= CAPITALISED and not first[words[token]]:
                     first[words[token]] = token
+        sentence = 0
         for token in range(start, end):
+            sentence += first_word[token] == YES
+            keys[4, token] = min(sentence, _BODY)
             counted = first_word[token] == NO and in_capitals[token] == NO
             elsewhere = 1
             for kind in range(LOWER_CASE, ALL_CAPITALS + 1):

@@ -51,14 +51,17 @@ words:
   list_marks:
     - listed:*[-1..1]
   local:
+    - form[0]
     - lower[-2..2]
     - shape[-2..2]
+    - length[0] shape[0]
+    - prefix1[0]
     - prefix2[0]
     - prefix3[0]
     - prefix4[0]
     - prefix5[0]
     - suffix1[0]
-    - suffix2[0]
+    - suffix2[-1..1]
     - suffix3[-1..1]
     - suffix4[0]
     - suffix5[0]
@@ -71,6 +74,8 @@ words:
     - capitals_sentence[0] shape[0]
   document:
     - case_elsewhere[-1..1] shape[-1..1]
+    - case_elsewhere[0] first_word[0] capitals_sentence[0] case[0]
+    - sentence_number[0] shape[0]
     - first_before[0]
     - first_after[0]
     - first_in_document[0] shape[0]

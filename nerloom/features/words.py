@@ -12,7 +12,8 @@ from nerloom.text.characters import DIGIT, HAN, LETTER, LOWER, MARK, UPPER, char
 NO, YES = 1, 2
 CASELESS, LOWER_CASE, CAPITALISED, ALL_CAPITALS = 1, 2, 3, 4
 _AFFIX = 5
-_SPELLINGS = ("form", "lower", "shape", "case")
+_LONG = 8  # all lengths from here on are alike
+_SPELLINGS = ("form", "lower", "shape", "case", "length")
 _AFFIXES = tuple(f"{side}{size}" for side in ("prefix", "suffix") for size in range(1, _AFFIX + 1))
 _LETTERS = ("first_letter", "last_letter1", "last_letter2", "last_letter3")
 _BITS = (
@@ -42,7 +43,7 @@ def _spell(
     `lower` and the affixes have no capitals, and every digit as 0. `shape` has one letter for each run
     of a class, so that "Rolls-Royce" is Xx-Xx.
     """
-    keys = np.empty((4 + 2 * _AFFIX, len(starts)), np.uint64)
+    keys = np.empty((5 + 2 * _AFFIX, len(starts)), np.uint64)
     for word in range(len(starts)):
         start, end = starts[word], ends[word]
         form = lower = shape = suffix = EMPTY_KEY
@@ -59,12 +60,12 @@ def _spell(
             if symbol != previous and kind != MARK:
                 shape, previous = mix(shape, symbol), symbol
             for size in range(at - start, _AFFIX):
-                keys[4 + size, word] = lower
+                keys[5 + size, word] = lower
         for size in range(_AFFIX):
             if end - size > start:
                 suffix = mix(suffix, _plain(chars[end - size - 1], classes, fold))
-            keys[4 + _AFFIX + size, word] = suffix
-        keys[0, word], keys[1, word] = form, lower
+            keys[5 + _AFFIX + size, word] = suffix
+        keys[0, word], keys[1, word], keys[4, word] = form, lower, min(end - start, _LONG)
         # One capital, as in "A" or "J.", is told apart from an acronym.
         keys[2, word] = mix(shape, uppers > 1 and lowers == 0)
         if classes[chars[start]] == UPPER:

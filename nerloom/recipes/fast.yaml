@@ -14,4 +14,4 @@ by_language:
   zh:
     systems:
       crf:
-        settings: {miss_cost: 0}
+        settings: {cost: 1.5, miss_cost: 0, word_dropout: 0.2, temperature: 1.2}

@@ -11,13 +11,13 @@ class CrfSettings:
     """AdaGrad's learning rate at 32 columns. Fewer have more to do each, so it goes as 1 / sqrt(columns)."""
     dense_rate: float = 2.5
     """The rate for dense vectors, taken at unit length."""
-    cost: float = 1.5
+    cost: float = 2.5
     """Added to the score of every wrong tag in training, to ask for a margin."""
     miss_cost: float = 1.0
     """Added on top to O within an entity. Names are rarer than O, so without it unknown ones are missed."""
     dropout: float = 0.2
     """The share of features hidden at each visit to a token."""
-    word_dropout: float = 0.2
+    word_dropout: float = 0.3
     """The share of visits to a sentence that see no column of the kind "word"."""
     document_dropout: float = 0.2
     """The share that see none of the kind "document", which a lone sentence lacks."""
@@ -25,7 +25,7 @@ class CrfSettings:
     """Passes over the harvested sentences."""
     harvest_weight: float = 0.5
     """The most that all harvested sentences together weigh, as a share of the gold."""
-    temperature: float = 1.2
+    temperature: float = 1.5
     """Divides all scores when tagging: it changes confidences, and no tag."""
 
     def __post_init__(self) -> None:
