@@ -14,6 +14,7 @@ from nerloom import model_folder
 from nerloom.arrays import Bools, Floats, Ints, group_of, select_groups
 from nerloom.batches import batches
 from nerloom.corpus.document import Document, Entity
+from nerloom.errors import InputError
 from nerloom.features.gazetteer import Gazetteer
 from nerloom.features.table import Part, TokenTable
 from nerloom.learners.base import Prediction
@@ -112,6 +113,8 @@ class Tagger:
         self, table: TokenTable, documents: Sequence[Document], threshold: float = 0.0
     ) -> list[Document]:
         """`documents`, which `table` was made from, with the model's entities in place of their own."""
+        if not 0 <= threshold <= 1:
+            raise InputError(f"threshold is {threshold}, but confidences run from 0 to 1.")
         prediction = self.predict(table)
         spans, confidence = prediction.spans, prediction.span_confidence
         if self.forced:

@@ -9,6 +9,7 @@ import typer
 from nerloom.errors import InputError
 from nerloom.sample import CONFIG
 from nerloom_cli.options import Reading
+from nerloom_cli.output import say
 
 if TYPE_CHECKING:
     from nerloom.config import Config
@@ -57,6 +58,8 @@ class Overrides(Reading):
         values = {key if key in _OUTSIDE_DATA else f"data.{key}": given[key] for key in given if given[key]}
         values |= dict(map(parse_override, assignments))
         needs_file = config or "data.train" not in values
+        if not needs_file and DEFAULT_CONFIG.exists():
+            say(f"With --train and no CONFIG, {DEFAULT_CONFIG} is not read.")
         return load_config(config_path(config) if needs_file else None, values)
 
     def as_typed(self) -> list[str]:
@@ -72,4 +75,5 @@ def config_path(path: Path | None) -> Path:
         raise InputError(
             f"There is no {DEFAULT_CONFIG} here. Name a config, or start one with `nerloom init DIR`."
         )
-    return Path(path or DEFAULT_CONFIG)
+    path = Path(path or DEFAULT_CONFIG)
+    return path / DEFAULT_CONFIG if path.is_dir() else path

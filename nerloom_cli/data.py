@@ -10,7 +10,7 @@ import typer
 from nerloom.corpus.options import ReadOptions
 from nerloom.terminal import printable
 from nerloom_cli.options import AsJson, Files, Output, Reading, To, reading_option, with_option_group
-from nerloom_cli.output import open_output, print_notes, print_scores
+from nerloom_cli.output import open_output, output_format, print_notes, print_scores
 
 if TYPE_CHECKING:
     from nerloom.corpus.reading import Corpus
@@ -30,7 +30,7 @@ def check(files: Files, as_json: AsJson = False, *, reading: Reading) -> None:
 @with_option_group
 def convert(
     files: Files,
-    to: To = "jsonl",
+    to: To = None,
     output: Output = None,
     predicted: Annotated[bool, typer.Option("--predicted", help="Read Label Studio's predictions.")] = False,
     *,
@@ -42,7 +42,7 @@ def convert(
     corpus = _read(files, reading.options(predicted=predicted))
     print_notes(corpus)
     with open_output(output) as stream:
-        write_documents(corpus.documents, stream, to)
+        write_documents(corpus.documents, stream, output_format(to, output, "jsonl"))
 
 
 @with_option_group

@@ -7,7 +7,7 @@ import typer
 
 import nerloom
 from nerloom_cli.options import AsJson, Files, Model, Output, Reading, To, with_option_group
-from nerloom_cli.output import open_output
+from nerloom_cli.output import open_output, output_format
 
 if TYPE_CHECKING:
     from nerloom.explanation.evidence import Explanation
@@ -46,7 +46,7 @@ def suggest(
     model: Model,
     files: Files,
     count: Annotated[int, typer.Option("--count", "-n", min=1, help="How many documents to choose.")] = 50,
-    to: To = "doccano",
+    to: To = None,
     output: Output = None,
     *,
     reading: Reading,
@@ -56,8 +56,9 @@ def suggest(
     from nerloom.corpus.reading import read_raw
     from nerloom.corpus.writing import write_documents
 
-    chosen = nerloom.load(model).suggest(read_raw(find_files(files), reading.options()), count)
+    inputs = find_files(files)
+    chosen = nerloom.load(model).suggest(read_raw(inputs, reading.options()), count)
     if len(chosen) < count:
         typer.echo(f"Found {len(chosen):,}; copies, blanks and training text are passed over.", err=True)
-    with open_output(output) as stream:
-        write_documents(chosen, stream, to)
+    with open_output(output, inputs) as stream:
+        write_documents(chosen, stream, output_format(to, output, "doccano"))

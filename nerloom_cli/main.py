@@ -33,3 +33,6 @@ def main() -> None:
     except InputError as error:
         say(str(error))
         sys.exit(2)
+    except PermissionError as error:
+        say(f"{error.filename}: permission denied. Change its permissions, or choose another folder.")
+        sys.exit(2)

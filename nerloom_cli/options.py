@@ -13,7 +13,7 @@ from nerloom.corpus.options import READ_FORMATS, WRITE_FORMATS, ReadOptions
 
 Model = Annotated[Path, typer.Argument(help="A model folder, or a storage folder for its live model.")]
 Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files, folders or globs.")]
-To = Annotated[str, typer.Option("--to", metavar="FORMAT", help=f"One of {', '.join(WRITE_FORMATS)}.")]
+To = Annotated[str | None, typer.Option("--to", metavar="FORMAT", help=f"One of {', '.join(WRITE_FORMATS)}.")]
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write to this file.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Tracking = Annotated[bool, typer.Option(help="Record the run in Prefect. It starts faster without.")]

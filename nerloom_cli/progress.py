@@ -54,7 +54,7 @@ def execute(job: Job, server: Server, resume: str) -> None:
     try:
         with job:
             _run_stages(job, server, resume)
-    except InputError:
+    except (InputError, PermissionError):
         raise
     except KeyboardInterrupt:
         say(f"Stopped in {_place(job)}. What was finished is kept. To resume: {resume}")

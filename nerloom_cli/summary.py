@@ -102,7 +102,7 @@ def _model(job: Job) -> Path | None:
 
 def _system_rows(summary: dict[str, Any]) -> list[str]:
     systems = summary["systems"]
-    splits = [split for split in ("dev", "test") if all(system[split] for system in systems)]
+    splits = [split for split in ("dev", "test") if (systems[0][split] or {}).get("gold")]
     measures = {"P": "precision", "R": "recall", "F1": "f1"}
     columns = {f"{split} {short}": (split, name) for split in splits for short, name in measures.items()}
     width = max(len("system"), *(len(system["name"]) for system in systems))

@@ -11,7 +11,7 @@ import typer
 import nerloom
 from nerloom.corpus.options import WRITE_FORMATS
 from nerloom_cli.options import AsJson, Files, Model, Output, Reading, with_option_group
-from nerloom_cli.output import open_output, print_notes, print_scores
+from nerloom_cli.output import open_output, output_format, print_notes, print_scores, say
 
 Threshold = Annotated[float, typer.Option(min=0, max=1, help="Leave out entities with a lower confidence.")]
 _TO_HELP = f"One of {', '.join(WRITE_FORMATS)}. By default jsonl, or colour on a terminal."
@@ -37,18 +37,19 @@ def tag(
     from nerloom.corpus.reading import read_raw
     from nerloom.corpus.writing import write_documents
 
-    documents = read_raw(find_files(files or [STANDARD_INPUT]), reading.options())
+    inputs = find_files(files or [STANDARD_INPUT])
+    documents = read_raw(inputs, reading.options())
     tagger = nerloom.load(model)
     if not files and sys.stdin.isatty():
         # Someone who is typing cannot wait for a batch to fill.
         tagged: Iterator[Document] = (tagger.tag(document, threshold=threshold) for document in documents)
     else:
         tagged = tagger.tag_many(documents, threshold=threshold)
-    with open_output(output) as stream:
+    with open_output(output, inputs) as stream:
         if to is None and stream.isatty():
             stream.writelines(terminal_lines(tagged, colour=not os.environ.get("NO_COLOR")))
         else:
-            write_documents(tagged, stream, to or "jsonl")
+            write_documents(tagged, stream, output_format(to, output, "jsonl"))
 
 
 @with_option_group
@@ -66,6 +67,9 @@ def eval(
     from nerloom.evaluation.scores import score
 
     gold = read_corpus(find_files(files), reading.options())
-    tagged = nerloom.load(model).tag_many(gold.documents, threshold=threshold)
+    tagger = nerloom.load(model)
+    scores = score(gold.documents, tagger.tag_many(gold.documents, threshold=threshold))
     print_notes(gold)
-    print_scores(score(gold.documents, list(tagged)), as_json)
+    if unknown := [label for label in scores.labels if label not in tagger.labels]:
+        say(f"The model cannot find {', '.join(unknown)}. Its labels are {', '.join(tagger.labels)}.")
+    print_scores(scores, as_json)

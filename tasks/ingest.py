@@ -1,6 +1,7 @@
 """ingest: read and check the user's files. No later stage opens one."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -38,6 +39,12 @@ def ingest(run: Run, done: Outputs) -> Outputs:
     plan = Plan(run, made)
     splits = {split: made[f"ingest/{split}"] for split in plan.splits}
     later = [Step("ingest/checks", check, splits=splits)]
+    if lists := _input_files(data.gazetteers):
+        later.append(
+            Step("ingest/lists", read_lists, files=lists, encoding=data.encoding, labels=plan.labels)
+        )
+    elif run.config.gazetteer.mode == "force":
+        raise InputError("gazetteer.mode is force, but there are no name lists. Name some as `gazetteers`.")
     harvests = any(system.harvest_from for system in plan.written.values())
     if raw and (harvests or plan.wanted.intersection(FROM_RAW_TEXT)):
         held_out = [splits[split].part(DOCUMENTS) for split in splits if split != "train"]
@@ -55,10 +62,10 @@ def ingest(run: Run, done: Outputs) -> Outputs:
 
 
 def _reading_steps(config: Config) -> list[Step]:
-    """One for each kind of file that needs no other: the annotated splits and the name lists."""
+    """One for each annotated split."""
     data = config.data
     options = ReadOptions(data.format, data.encoding, tuple(data.labels), data.token_column, data.tag_column)
-    train, dev, test, lists = map(_input_files, (data.train, data.dev, data.test, data.gazetteers))
+    train, dev, test = map(_input_files, (data.train, data.dev, data.test))
     share, language = None if dev else config.ingest.dev_share, config.language
     steps = [
         Step("ingest/corpus", read_training, files=train, options=options, language=language, dev_share=share)
@@ -66,8 +73,6 @@ def _reading_steps(config: Config) -> list[Step]:
     for split, files in (("dev", dev), ("test", test)):
         if files:
             steps.append(Step(f"ingest/{split}", read_split, files=files, options=options))
-    if lists:
-        steps.append(Step("ingest/lists", read_lists, files=lists, encoding=data.encoding))
     return steps
 
 
@@ -104,17 +109,43 @@ def read_split(folder: Path, files: list[InputFile], options: ReadOptions) -> No
     _save(_read(files, options), folder)
 
 
-def read_lists(folder: Path, files: list[InputFile], encoding: str) -> list[str]:
+def read_lists(folder: Path, files: list[InputFile], encoding: str, labels: tuple[str, ...]) -> list[str]:
+    """The list per.txt is for the corpus's label PER."""
     repairs: list[Repair] = []
     lists = read_name_lists([file.path for file in files], encoding, on_repair=repairs.append)
+    spelling = {label.casefold(): label for label in labels}
+    lists = [
+        each if each.label in labels else replace(each, label=spelling.get(each.label.casefold(), each.label))
+        for each in lists
+    ]
     save_name_lists(lists, folder / LISTS)
     return [str(repair._replace(file=Path(repair.file).name)) for repair in repairs]
 
 
 def check(folder: Path, splits: dict[str, Checkpoint]) -> list[str]:
-    report = check_corpus({split: _load(checkpoint) for split, checkpoint in splits.items()})
+    corpora = {split: _load(checkpoint) for split, checkpoint in splits.items()}
+    report = check_corpus(corpora)
     (folder / "checks.json").write_text(json.dumps(report.to_json()))
-    return report.summary()
+    return [*report.summary(), *_unlearnt_labels(corpora)]
+
+
+def _unlearnt_labels(corpora: dict[str, Corpus]) -> Iterator[str]:
+    """Scores on labels that training spells otherwise would mean nothing, and would blind the gate."""
+    labels = {
+        split: {entity.label for document in corpus.documents for entity in document.entities}
+        for split, corpus in corpora.items()
+    }
+    learnt = labels.pop("train")
+    for split, own in labels.items():
+        if unlearnt := sorted(own - learnt):
+            problem = f"{split} has labels that the training data lacks: {', '.join(unlearnt)}."
+            # A held-out tenth shares its file with training, and may simply have drawn a rare label.
+            sources = [{each.source for each in corpora[name].documents} for name in ("train", split)]
+            misspelt = {label.casefold() for label in unlearnt} & {label.casefold() for label in learnt}
+            if (misspelt or not own & learnt) and not sources[1] <= sources[0]:
+                file = corpora[split].documents[0].source
+                raise InputError(f"{file}: {problem} Use the training data's: {', '.join(sorted(learnt))}.")
+            yield problem
 
 
 def shard_raw(

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from nerloom.arrays import Ints
 from nerloom.corpus.parquet import load_documents
 from nerloom.corpus_column import CorpusColumn
 from nerloom.features.catalogue import PARTS_OF_SPEECH
@@ -74,13 +75,27 @@ def segment_split(
     parts: list[Checkpoint],
     columns: list[str],
     labels: tuple[str, ...] | None,
-) -> None:
+) -> list[str]:
     """Only the training split has `labels`: the others are cut up as any text would be, blind to theirs."""
     table = _table(documents, language, parts, training=labels is not None)
     save_tokens(table.tokens, folder)
     save_columns({column: table[column] for column in columns}, folder)
-    if labels is not None:
-        np.save(folder / SPANS, segmenter.token_spans(table.documents, table.tokens, labels))
+    if labels is None:
+        return []
+    np.save(folder / SPANS, spans := segmenter.token_spans(table.documents, table.tokens, labels))
+    if cut := _inside_tokens(table, spans, language):
+        return [
+            f"{cut:,} of {len(spans):,} training entities start or end inside a token, where tagging cannot."
+        ]
+    return []
+
+
+def _inside_tokens(table: TokenTable, spans: Ints, language: str) -> int:
+    blind, tokens = segmenter.segment(table.documents, language), table.tokens
+    fits = np.isin(tokens.starts[spans[:, 0]], blind.starts) & np.isin(
+        tokens.ends[spans[:, 1] - 1], blind.ends
+    )
+    return int(np.count_nonzero(~fits))
 
 
 def _table(stored: Checkpoint, language: str, parts: list[Checkpoint], *, training: bool) -> TokenTable:

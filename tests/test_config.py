@@ -59,6 +59,8 @@ def test_a_config_as_people_save_it_reads_as_the_clean_one(load, saved):
         ("featurize:\n  sets:\n    seed_bits: [lower]", "is no template"),
         ("tune:\n  grids:\n    initial: {vote: [loudest]}", "tune.grids.initial.vote: should be 'majority'"),
         ("train:\n  folds: 4", ':7: "train" was already set on line 5'),
+        ("language: english", ":7: language: should be an ISO 639 code"),
+        ("systems:\n  x: {learner: crf, features: local, settings: {rate: 2000}}", "training diverges"),
         ("harvest:\n\tmax_words: 1", ":8: this is not valid YAML"),
     ],
 )

@@ -73,6 +73,8 @@ def describe(problem: Any) -> str:
     message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ").rstrip(".")
     if problem["type"] == "value_error":
         return f"{message}."
+    if problem["loc"] == ("language",):
+        message = "should be an ISO 639 code, such as en or de"
     if problem["type"] in ("model_type", "dict_type"):
         message = "should be a section of `key: value` lines"
     return f"{message[0].lower()}{message[1:]}, but is {problem['input']!r}."

@@ -37,7 +37,10 @@ def _matches(pattern: Path) -> list[Path]:
         if files := _files_under(pattern):
             return files
         raise InputError(f"{pattern}: the folder has no files to read. Add some, or name another.")
-    found = [Path(name) for name in sorted(glob.glob(str(pattern), recursive=True))]  # noqa: PTH207
+    # A folder that exists is meant literally, even if it is called "run [2]".
+    root = next((folder for folder in pattern.parents if folder.is_dir()), Path())
+    names = glob.glob(str(pattern.relative_to(root)), root_dir=root, recursive=True)  # noqa: PTH207
+    found = [root / name for name in sorted(names)]
     if files := [file for path in found for file in _files_at(path)]:
         return files
     raise InputError(f"{pattern}: no such file or folder. Check the path.")

@@ -24,7 +24,7 @@ _READER_OF_SUFFIX = {
 _COLUMN_SUFFIXES = (".conll", ".iob", ".iob2", ".bio", ".bioes", ".bmes")
 
 
-def read_corpus(paths: Sequence[Path], options: ReadOptions = _DEFAULTS) -> Corpus:
+def read_corpus(paths: Sequence[str | Path], options: ReadOptions = _DEFAULTS) -> Corpus:
     """The annotated documents of some files, with all that gave way or was mended."""
     corpus, exported = Corpus(), []
     for source in _sources(paths, options, annotated=True):
@@ -39,13 +39,14 @@ def read_corpus(paths: Sequence[Path], options: ReadOptions = _DEFAULTS) -> Corp
     return corpus
 
 
-def read_raw(paths: Sequence[Path], options: ReadOptions = _DEFAULTS) -> Iterator[Document]:
+def read_raw(paths: Sequence[str | Path], options: ReadOptions = _DEFAULTS) -> Iterator[Document]:
     """Documents without entities, streamed: one a line of plain text, or those of an annotated file."""
     for source in _sources(paths, options, annotated=False):
         yield from _read(source)
 
 
-def _sources(paths: Sequence[Path], options: ReadOptions, annotated: bool) -> Iterator[Source]:
+def _sources(names: Sequence[str | Path], options: ReadOptions, annotated: bool) -> Iterator[Source]:
+    paths = list(map(Path, names))
     brat_texts = {text_of_annotations(path) for path in paths if suffix_of(path) == ".ann"}
     return (Source(path, options, annotated=annotated) for path in paths if path not in brat_texts)
 

@@ -1,7 +1,7 @@
 """Entity-level precision, recall and F1, as conlleval counts them: both edges and the label must match."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -44,8 +44,9 @@ class Scores:
         return {name: getattr(self, name) for name in names}
 
 
-def score(gold: Sequence[Document], predicted: Sequence[Document]) -> Scores:
+def score(gold: Iterable[Document], predicted: Iterable[Document]) -> Scores:
     """Score two annotations of one text, which may differ in white space and in document breaks."""
+    gold, predicted = list(gold), list(predicted)
     if [document.text for document in gold] == [document.text for document in predicted]:
         wanted, found = _places(gold), _places(predicted)
     else:

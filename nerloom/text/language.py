@@ -8,7 +8,8 @@ from nerloom.text.characters import CLASS_COUNT, HAN, LETTER, LOWER, UPPER, char
 
 _CHINESE = "zh zho chi cmn yue wuu hak nan gan lzh"
 _OTHERS_WITHOUT_SPACES = "ja jpn th tha lo lao km khm my mya bur bo bod tib dz dzo"
-_BY_CHARACTER = frozenset(f"{_CHINESE} {_OTHERS_WITHOUT_SPACES}".split())
+_KOREAN = "ko kor"  # it has spaces, but writes a name and its particle as one word
+_BY_CHARACTER = frozenset(f"{_CHINESE} {_OTHERS_WITHOUT_SPACES} {_KOREAN}".split())
 _SAMPLE_CHARACTERS = 1_000_000
 _LETTERS_PER_HAN = 3
 
@@ -19,7 +20,7 @@ def base_language(language: str) -> str:
 
 
 def by_character(language: str) -> bool:
-    """Whether the language is written without spaces, so that each character is a token."""
+    """Whether spaces do not show where the language's names end, so that each character is a token."""
     return base_language(language) in _BY_CHARACTER
 
 

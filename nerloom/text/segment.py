@@ -11,10 +11,10 @@ from nerloom.text.characters import character_classes, code_points, folded
 from nerloom.text.language import base_language, by_character
 from nerloom.text.lexicon import lexicon_of
 from nerloom.text.sentences import find_sentences, punctuation_roles
-from nerloom.text.tokeniser import CHARACTERS, ELIDING, GERMAN, PLAIN, find_tokens, visible_tokens
+from nerloom.text.tokeniser import CHARACTERS, ELIDING, GERMAN, PLAIN, SUFFIXING, find_tokens, visible_tokens
 from nerloom.text.tokens import Tokens
 
-_STYLES = {"de": GERMAN, "fr": ELIDING, "it": ELIDING, "ca": ELIDING}
+_STYLES = {"de": GERMAN, "fr": ELIDING, "it": ELIDING, "ca": ELIDING, "tr": SUFFIXING}
 _NO_ENTITIES = np.empty((0, 2), np.int64)
 
 

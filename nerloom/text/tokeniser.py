@@ -33,8 +33,9 @@ from nerloom.text.lexicon import (
     look_up,
 )
 
-# Styles: GERMAN has ordinals (3.) and open compounds (Ein- und Ausfuhr); ELIDING splits l'Europe.
-PLAIN, GERMAN, ELIDING, CHARACTERS = range(4)
+# Styles: GERMAN has ordinals (3.) and open compounds (Ein- und Ausfuhr); ELIDING splits l'Europe,
+# and SUFFIXING Ankara'da.
+PLAIN, GERMAN, ELIDING, SUFFIXING, CHARACTERS = range(5)
 
 STOP, COMMA, COLON, SLASH, HYPHEN, PLUS, APOSTROPHE, QUOTE = map(ord, ".,:/-+'\"")
 AT, HASH, AMPERSAND, DOLLAR, UNDERSCORE, OPEN, CLOSE, LESS, GREATER = map(ord, "@#&$_()<>")
@@ -161,7 +162,7 @@ def _word_end(kind: Classes, plain: CodePoints, lexicon: Lexicon, style: int, st
         if plain[end] == APOSTROPHE and kind[end + 1] >= UPPER:
             if style == ELIDING and kind[end - 1] != DIGIT and kind[end + 1] != DIGIT:
                 return end + 1
-            if _is_clitic(kind, plain, end):
+            if style == SUFFIXING or _is_clitic(kind, plain, end):
                 return end
             if plain[end - 1] == N and plain[end + 1] == T and kind[end + 2] < UPPER:
                 return end - 1 if end - 1 > start else end + 2

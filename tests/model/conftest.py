@@ -21,7 +21,7 @@ def train(tmp_path_factory):
         folder = tmp_path_factory.mktemp("run")
         data = sample_settings(language)
         if records is not None:
-            data = {"data.train": folder / "train.jsonl"}
+            data = {"data.train": folder / "train.jsonl", "language": language}
             data["data.train"].write_text("\n".join(map(json.dumps, records)))
         return run_chain(load_config(None, data | {"storage": storage or folder / "store"} | settings))
 

@@ -54,3 +54,18 @@ def test_the_run_eval_and_tag_then_score_agree(command, fast, format):
         == json.loads(command("eval", fast.model, gold, "--json"))
         == fast.systems[fast.selected]["test"]
     )
+
+
+def test_tag_takes_its_format_from_the_output_and_never_replaces_its_input(command, fast, tmp_path):
+    (tmp_path / "in.txt").write_text("We flew to Berlin.\n")
+    command("tag", fast.model, "in.txt", "-o", "out.conll")
+    assert "Berlin\tB-LOC\n" in (tmp_path / "out.conll").read_text()
+    assert "replace an input" in command("tag", fast.model, "*.txt", "-o", "in.txt", code=2)
+    assert (tmp_path / "in.txt").read_text() == "We flew to Berlin.\n"
+
+
+def test_a_glob_stays_in_a_folder_with_brackets_in_its_name(command, tmp_path):
+    for folder, name in (("x [1]", "Ada"), ("x 1", "Bo")):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "a.conll").write_text(f"{name} B-PER\n")
+    assert json.loads(command("convert", "x [1]/*.conll"))["text"] == "Ada"

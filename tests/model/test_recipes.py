@@ -155,3 +155,27 @@ def test_twenty_sentences_are_enough_to_start(train, records):
 def test_even_one_sentence_gives_a_model(train, recipe):
     run = train(records=[{"text": "We met Ada today.", "label": [[7, 10, "PER"]]}], recipe=recipe)
     assert nerloom.load(run.model).labels == ("PER",)
+
+
+@pytest.mark.parametrize("rename", [str.lower, "Some {}".format])
+def test_a_dev_set_with_other_labels_is_refused(rename, train, records, tmp_path):
+    dev = relabelled(records("dev"), lambda entity: rename(entity["label"]))
+    (tmp_path / "dev.jsonl").write_text("\n".join(map(json.dumps, dev)))
+    with pytest.raises(nerloom.InputError, match=r"dev\.jsonl: dev has labels .* LOC, MISC, ORG, PER"):
+        train(**{"data.dev": tmp_path / "dev.jsonl"})
+
+
+def test_a_list_takes_the_corpus_spelling_of_its_label(train, tmp_path):
+    (tmp_path / "per.txt").write_text("Zork Blug\n")
+    run = train(**{"data.gazetteers": tmp_path, "gazetteer.mode": "force"})
+    assert nerloom.load(run.model).tag("We met zork blug.").entities[0][2:4] == ("PER", "zork blug")
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "name"),
+    [("ko", "어제 서울에서 만났다.", "서울"), ("tr", "Dün Ankara'da kaldık.", "Ankara")],
+)
+def test_a_name_is_found_under_its_suffix(train, language, text, name):
+    record = {"text": text, "label": [[text.index(name), text.index(name) + len(name), "LOC"]]}
+    run = train(language=language, records=[record])
+    assert [entity.text for entity in nerloom.load(run.model).tag(text).entities] == [name]

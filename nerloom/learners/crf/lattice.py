@@ -32,7 +32,7 @@ inlined = njit(inline="always", error_model="numpy")
 
 def link_tables(transitions: Floats, scheme: TagScheme) -> Doubles:
     """The `links` of a (tags, tags) matrix of transition scores."""
-    factors = np.exp(transitions.astype(np.float64))
+    factors = np.exp(transitions.astype(np.float64).clip(3 * FLOOR, -3 * FLOOR))
     links = np.zeros((2, len(scheme), padded(len(scheme) // 2 + 1)))
     for table, values, allowed in zip(
         links, (factors, factors.T), (scheme.allowed, scheme.allowed.T), strict=True

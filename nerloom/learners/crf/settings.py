@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+_LARGEST = 100
+
 
 @dataclass(frozen=True)
 class CrfSettings:
@@ -35,6 +37,9 @@ class CrfSettings:
         for name in ("dropout", "word_dropout", "document_dropout"):
             if not 0 <= getattr(self, name) < 1:
                 raise ValueError(f"{name} must be at least 0 and below 1, not {getattr(self, name)}.")
+        for name in ("rate", "dense_rate", "cost", "miss_cost", "harvest_weight"):
+            if getattr(self, name) > _LARGEST:
+                raise ValueError(f"{name} must be at most {_LARGEST}, or training diverges.")
         for name in ("cost", "miss_cost"):
             if not getattr(self, name) >= 0:
                 raise ValueError(f"{name} must be at least 0, not {getattr(self, name)}.")
