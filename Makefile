@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint
+.PHONY: run test test-encoder lint
 
 run: .venv/.installed  ## Train on the bundled sample, under Prefect
 	$(BIN)/nerloom run pipeline_config.yaml
 
 test: .venv/.installed-dev  ## Run the tests
 	$(BIN)/python -m pytest
+
+test-encoder: .venv-encoder/.installed  ## Run the tests that need torch and download a small model
+	.venv-encoder/bin/python -m pytest tests/encoder
 
 lint: .venv/.installed-dev  ## Check style, types and the order of imports
 	$(BIN)/ruff check .
@@ -25,3 +28,9 @@ $(BIN)/python:
 .venv/.installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[dev,dask]'
 	@touch $@ .venv/.installed
+
+# Apart, so that `make test` runs without torch. pip takes the CPU build where its settings offer one.
+.venv-encoder/.installed: pyproject.toml
+	$(PYTHON) -m venv .venv-encoder
+	.venv-encoder/bin/python -m pip install --quiet torch==2.13.0 hypothesis pytest --editable '.[encoder]'
+	@touch $@

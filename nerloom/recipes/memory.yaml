@@ -18,6 +18,7 @@ systems:
   unannotated:
     like: stacking
     harvest_from: stacking
+    settings: {reweigh: true}
 tune:
   grids:
     initial: &paper_grid
