@@ -66,7 +66,7 @@ def test_score_reads_each_side_in_its_encoding(save, tmp_path):
 def test_output_replaces_a_file_only_on_success(save, tmp_path):
     path = save("a.conll", ROWS)
     with pytest.raises(InputError):
-        run("convert", path, "--to", "xml", "-o", path, "--to", "jsonl")
+        run("convert", path, "--to", "xml", "-o", path)
     assert (list(tmp_path.iterdir()), path.read_text()) == ([path], ROWS)
     run("convert", path, "-o", path, "--to", "jsonl")
     assert json.loads(path.read_text().splitlines()[0])["text"] == "Pia left"
