@@ -12,11 +12,10 @@ from statistics import mean
 from tempfile import TemporaryDirectory
 
 import nerloom
-from benchmarks.common import corpus_config, print_table, run_until
+from benchmarks.common import corpus_config, print_table, run_until, token_count, write_conll
 from nerloom.corpus.document import Document
 from nerloom.corpus.passages import joined_entities
 from nerloom.corpus.reading import read_corpus
-from nerloom.corpus.writing import write_documents
 from tasks.publish import read_summary
 from tasks.report import passages_of, suspected_mistakes
 from tasks.run import Outputs
@@ -43,9 +42,9 @@ class Simulation:
             chosen = _up_to(budget, [*chosen, *(by_id[document.id] for document in suggested)])
             made, drawn = self._run(chosen, seed, "evaluate"), _up_to(budget, shuffled)
             yield (
-                _tokens(drawn),
+                token_count(drawn),
                 self._f1(self._run(drawn, seed, "evaluate")),
-                _tokens(chosen),
+                token_count(chosen),
                 self._f1(made),
             )
 
@@ -61,9 +60,7 @@ class Simulation:
 
     def _run(self, documents: Sequence[Document], seed: int, last: str) -> Outputs:
         """The `fast` recipe without resources, up to the stage `last`."""
-        train = self._folder / "train.conll"
-        with train.open("w", encoding="utf-8") as stream:
-            write_documents(documents, stream, "conll")
+        train = write_conll(documents, self._folder / "train.conll")
         settings = {"data.train": train, "seed": seed} | ({} if self._split == "test" else {"data.test": []})
         config = corpus_config(self._data, self._corpus, "fast", self._folder / "storage", **settings)
         with run_until(config, last) as job:
@@ -75,14 +72,10 @@ class Simulation:
         return 100 * selected[self._split]["f1"]
 
 
-def _tokens(documents: Iterable[Document]) -> int:
-    return sum(len(document.tokens.starts) for document in documents if document.tokens)
-
-
 def _up_to(budget: int, documents: Iterable[Document]) -> list[Document]:
     taken = []
     for document in documents:
-        if (budget := budget - _tokens([document])) < 0:
+        if (budget := budget - token_count([document])) < 0:
             break
         taken.append(document)
     return taken

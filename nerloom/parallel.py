@@ -7,6 +7,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import TypeVar
 
+from nerloom.errors import InputError
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -14,6 +16,8 @@ Result = TypeVar("Result")
 def thread_count() -> int:
     """`NERLOOM_THREADS`, or else the cores that this process may use."""
     if threads := os.environ.get("NERLOOM_THREADS"):
+        if not threads.strip().isdecimal():
+            raise InputError(f'NERLOOM_THREADS is "{threads}". Set it to a whole number, or unset it.')
         return max(1, int(threads))
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 

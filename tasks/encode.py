@@ -6,7 +6,7 @@ from pathlib import Path
 from nerloom.config.schema import Embed
 from nerloom.errors import InputError
 from nerloom.features.encoder.part import Encoder
-from nerloom.features.encoder.passages import Passages
+from nerloom.features.encoder.passages import EncoderInput
 from nerloom.features.encoder.settings import default_encoder
 from nerloom.parts import load_part, save_part
 from storage.checkpoints import Checkpoint, InputFile, key_of
@@ -58,7 +58,7 @@ def stored_states(run: Run, weights: Checkpoint, cuts: Sequence[Checkpoint]) -> 
     Shards are only ever added. Cutting them from the corpus afresh would let a few new documents,
     scattered through a file, spoil nearly all of them.
     """
-    wanted = [Passages.load(cut.path).words for cut in cuts]
+    wanted = [EncoderInput.load(cut.path).words for cut in cuts]
     homes = _shards_holding(run, weights, {key for passages in wanted for key in passages})
     steps, planned = [], set(homes)
     for passages in wanted:
@@ -122,17 +122,17 @@ def _weights_step(settings: Embed, language: str) -> Step:
 
 
 def cut_passages(folder: Path, table: TableFiles) -> None:
-    Passages.of(table.open(), table.language).save(folder)
+    EncoderInput.of(table.open(), table.language).save(folder)
 
 
 def calibrate(
     folder: Path, weights: Checkpoint, language: str, passages: Checkpoint, shards: list[Checkpoint]
 ) -> None:
     """On training passages alone. Keys are digests, so the first in order are a random sample."""
-    chosen = set(sorted(Passages.load(passages.path).words)[:_CALIBRATION_PASSAGES])
+    chosen = set(sorted(EncoderInput.load(passages.path).words)[:_CALIBRATION_PASSAGES])
     sample = {key: states.copy() for key, states in read_states(shards) if key in chosen}
     save_part(Encoder.calibrate(weights.path, language, [sample[key] for key in sorted(sample)]), folder)
 
 
 def standardise(folder: Path, encoder: Checkpoint, passages: Checkpoint, shards: list[Checkpoint]) -> None:
-    load_part(encoder.path).standardised(Passages.load(passages.path), read_states(shards), folder)
+    load_part(encoder.path).standardised(EncoderInput.load(passages.path), read_states(shards), folder)

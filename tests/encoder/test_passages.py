@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from nerloom.config import load_config
 from nerloom.corpus.document import Document
 from nerloom.errors import InputError
-from nerloom.features.encoder.passages import PASSAGE_TOKENS, Passages
+from nerloom.features.encoder.passages import PASSAGE_TOKENS, EncoderInput
 from nerloom.features.encoder.windows import _windows
 from nerloom.features.table import TokenTable
 from nerloom.parts import sources_for
@@ -19,7 +19,7 @@ from tasks.sources import fingerprint
 
 def passages(*texts, language="en"):
     table = TokenTable(segment([Document(text) for text in texts], language), sources_for(language))
-    found = Passages.of(table, language)
+    found = EncoderInput.of(table, language)
     return [found.words[key] for key in found.keys]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nerloom.arrays import Floats, offsets_of
-from nerloom.features.encoder.passages import Passages
+from nerloom.features.encoder.passages import EncoderInput
 from nerloom.features.encoder.settings import COLUMN, require_extra
 from nerloom.features.table import Columns, Part, TokenTable
 from nerloom.learners.base import Dense
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from nerloom.features.encoder.network import Network
 
 States = Iterable[tuple[str, NDArray[np.float16]]]
-"""Passages' keys, each with its (words, dimensions) states, in any order."""
+"""EncoderInput' keys, each with its (words, dimensions) states, in any order."""
 
 _WEIGHTS, _MOMENTS, _TABLE = "weights", "moments.npy", "states.npy"
 _STEPS = 24
@@ -40,10 +40,10 @@ class Encoder(Part):
         return cls(weights, language, np.stack([states.mean(axis=0), states.std(axis=0).clip(min=1e-4)]))
 
     def compute(self, table: TokenTable, column: str) -> Columns:
-        passages = Passages.of(table, self._language)
+        passages = EncoderInput.of(table, self._language)
         return {COLUMN: self.standardised(passages, self._encoded(passages))}
 
-    def standardised(self, passages: Passages, states: States, folder: Path | None = None) -> Dense:
+    def standardised(self, passages: EncoderInput, states: States, folder: Path | None = None) -> Dense:
         """A row for each token of `passages`: in memory, or in `folder` for `StoredStates` to map."""
         starts = offsets_of([len(passages.words[key]) for key in passages.keys]).tolist()
         places: dict[str, list[int]] = {}
@@ -73,7 +73,7 @@ class Encoder(Part):
         require_extra("This model")
         return cls((folder / _WEIGHTS).absolute(), details["language"], np.load(folder / _MOMENTS))
 
-    def _encoded(self, passages: Passages) -> States:
+    def _encoded(self, passages: EncoderInput) -> States:
         """Some at a time, so that a book takes little more memory than its int8 table."""
         keys = sorted(passages.words, key=lambda key: len(passages.words[key]))
         for first in range(0, len(keys), _PASSAGES_AT_ONCE):

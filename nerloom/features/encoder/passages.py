@@ -20,7 +20,7 @@ _FILE = "passages.json"
 
 
 @dataclass(frozen=True)
-class Passages:
+class EncoderInput:
     keys: list[str]
     """A digest of each passage of a table, in order. It is all that a passage's states depend on."""
     words: dict[str, list[str]]

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import log_expit, softmax
 from sklearn.utils import check_scalar
 
+from nerloom.arrays import Doubles
 from nerloom.learners.boosting.adaboost import Booster
 from nerloom.learners.categorical import CategoricalClassifier
 
@@ -33,12 +34,12 @@ class BoostingClassifier(CategoricalClassifier):
         self.stumps_, self.rounds_ = booster.stumps(), booster.rounds
         return self
 
-    def decision_function(self, X: ArrayLike) -> NDArray[np.float64]:
+    def decision_function(self, X: ArrayLike) -> Doubles:
         """The stumps' summed outputs for each class; with two classes, for the second alone."""
         scores = self._scores(X)
         return scores[:, 1] if len(self.classes_) == 2 else scores
 
-    def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
+    def predict_proba(self, X: ArrayLike) -> Doubles:
         """Each class's chance against all the others, normalised."""
         log_odds = self._scores(X) * self.stumps_.sharpness
         return softmax(log_expit(log_odds), axis=1)
@@ -47,6 +48,6 @@ class BoostingClassifier(CategoricalClassifier):
         best = self._scores(X).argmax(axis=1)
         return self.classes_[best]
 
-    def _scores(self, X: ArrayLike) -> NDArray[np.float64]:
+    def _scores(self, X: ArrayLike) -> Doubles:
         features = self._features(X)
         return self.stumps_.scores(features).astype(np.float64)

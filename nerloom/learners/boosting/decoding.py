@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from nerloom.arrays import Bools, Floats, Ints, Offsets
+from nerloom.arrays import Bools, Doubles, Floats, Ints, Offsets
 
 _PATH = np.dtype([("value", "f8"), ("state", "i8"), ("parent", "i4"), ("chance", "f4")])
 Paths = NDArray[np.void]
@@ -58,7 +58,7 @@ def _search(
 
 @njit(nogil=True, cache=True)
 def _weigh_tags(
-    scores: Floats, history: Floats, sharpness: float, allowed: Bools, state: int, out: NDArray[np.float64]
+    scores: Floats, history: Floats, sharpness: float, allowed: Bools, state: int, out: Doubles
 ) -> float:
     """Fill `out` with σ(sharpness × s), or 0 for a tag that may not follow, and return its sum."""
     base = len(out) + 1

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nerloom.arrays import Bools, Floats, Ints, Offsets, group_of
+from nerloom.arrays import Bools, Doubles, Floats, Ints, Offsets, group_of
 from nerloom.corpus.schemes import TagScheme
 from nerloom.evaluation.scores import span_f1
 from nerloom.learners.base import Examples, Instances, Learner, Prediction
@@ -130,7 +130,7 @@ def _look_back(table: NDArray[Any], tags: Ints, sentence_starts: Offsets) -> NDA
     return found
 
 
-def _first_weights(examples: Examples) -> NDArray[np.float64]:
+def _first_weights(examples: Examples) -> Doubles:
     """Equal, except that the harvested rows together weigh no more than the gold ones."""
     weights = np.ones((len(examples.tags), len(examples.scheme)))
     gold = len(weights) - examples.harvested

@@ -9,12 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
-from nerloom.arrays import Ints, Offsets
+from nerloom.arrays import Doubles, Ints, Offsets
 from nerloom.learners.intrinsics import prefetch
 
-Doubles = NDArray[np.float64]
 POSITIVE, NEGATIVE = 0, 1
 LIGHT = -1
 _AHEAD = 8

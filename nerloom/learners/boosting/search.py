@@ -16,9 +16,9 @@ is tracked from then on: it gets a slot with its W₊ and W₋. That is a few fe
 import numpy as np
 from numba import njit
 
-from nerloom.arrays import Ints, offsets_of
+from nerloom.arrays import Doubles, Ints, offsets_of
 from nerloom.learners.boosting import rows as kernels
-from nerloom.learners.boosting.rows import LIGHT, NEGATIVE, POSITIVE, Doubles, Rows
+from nerloom.learners.boosting.rows import LIGHT, NEGATIVE, POSITIVE, Rows
 
 _ROUNDING = 1e-12
 _TILE = 64

@@ -5,14 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nerloom.arrays import Floats, Ints, Offsets
+from nerloom.arrays import Doubles, Floats, Ints, Offsets
 from nerloom.learners.crf.emissions import Table, add_product, read_vector, sum_weights, weight_row
 from nerloom.learners.crf.lanes import LANES, load, store
 from nerloom.learners.crf.lattice import (
     BACKWARD,
     FORWARD,
     MARGINAL,
-    Doubles,
     kernel,
     new_lattice,
     predecessor,

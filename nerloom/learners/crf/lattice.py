@@ -15,13 +15,11 @@ precede, in the order of their numbers. Illegal transitions have no slot, and so
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
-from nerloom.arrays import Floats, Ints, Offsets
+from nerloom.arrays import Doubles, Floats, Ints, Offsets
 from nerloom.corpus.schemes import BEGIN, END, INSIDE, SINGLE, TagScheme
 from nerloom.learners.crf.lanes import LANES, larger, largest, load, padded, store, total, zeros_like
 
-Doubles = NDArray[np.float64]
 FORWARD, BACKWARD, POTENTIAL, MARGINAL = range(4)
 FLOOR = -100.0
 """A tag counts as at most this far below a token's best, so that a legal path never underflows."""

@@ -10,7 +10,7 @@ from numba import njit
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from nerloom.arrays import Bools, Ints
+from nerloom.arrays import Bools, Doubles, Ints
 from nerloom.learners.memory.index import Index, Indices
 from nerloom.learners.memory.lanes import (
     LANES,
@@ -27,7 +27,6 @@ from nerloom.learners.memory.lanes import (
     splat,
     store,
 )
-from nerloom.learners.memory.weights import Doubles
 
 Distances = NDArray[np.int64]
 

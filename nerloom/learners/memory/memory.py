@@ -8,12 +8,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nerloom.arrays import Ints, group_of, offsets_of
+from nerloom.arrays import Doubles, Ints, group_of, offsets_of
 from nerloom.learners.memory.index import Index, Indices, build_index, distinct_rows
 from nerloom.learners.memory.search import Nearest, distances_from, map_nearest
 from nerloom.learners.memory.settings import Metric, Settings, Weighting
 from nerloom.learners.memory.votes import elect, vote_weights
-from nerloom.learners.memory.weights import WEIGHTINGS, Doubles, column_weights
+from nerloom.learners.memory.weights import WEIGHTINGS, column_weights
 
 _OWN_ARRAYS = ("value_of", "weights", "preference")
 

@@ -5,11 +5,10 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from nerloom.arrays import Ints
+from nerloom.arrays import Doubles, Ints
 from nerloom.learners.memory import kernels
 from nerloom.learners.memory.index import Index
 from nerloom.learners.memory.lanes import LANES, LARGEST, lane_rows
-from nerloom.learners.memory.weights import Doubles
 from nerloom.parallel import thread_map
 
 Result = TypeVar("Result")

@@ -5,10 +5,9 @@ from typing import get_args
 import numpy as np
 from numba import njit
 
-from nerloom.arrays import Ints
+from nerloom.arrays import Doubles, Ints
 from nerloom.learners.memory.search import Nearest
 from nerloom.learners.memory.settings import Vote
-from nerloom.learners.memory.weights import Doubles
 
 VOTES: tuple[Vote, ...] = get_args(Vote)
 _MAJORITY, _INVERSE_DISTANCE, _INVERSE_LINEAR, _DECAY_1, _DECAY_4 = range(len(VOTES))

@@ -5,9 +5,9 @@ from typing import get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from nerloom.arrays import Doubles
 from nerloom.learners.memory.settings import Weighting
 
-Doubles = NDArray[np.float64]
 WEIGHTINGS: tuple[Weighting, ...] = get_args(Weighting)
 _ROUNDING_NOISE = 1e-12
 
