@@ -11,7 +11,7 @@ import polars as pl
 from nerloom.corpus.parquet import load_documents
 from nerloom.features.catalogue import PARTS_OF_SPEECH
 from nerloom.features.encoder.part import Encoder
-from nerloom.features.encoder.passages import Passages
+from nerloom.features.encoder.passages import EncoderInput
 from nerloom.features.encoder.settings import COLUMN
 from nerloom.features.table import Source, TokenTable
 from nerloom.features.table_files import load_tokens, save_columns, save_tokens
@@ -105,7 +105,7 @@ def _label_steps(run: Run, plan: Plan, teacher: str) -> list[Step]:
 
 
 def cut_raw_passages(folder: Path, shard: RawShard) -> None:
-    Passages.of(shard.open(), shard.language).save(folder)
+    EncoderInput.of(shard.open(), shard.language).save(folder)
 
 
 def label(folder: Path, shard: RawShard, parts: list[Checkpoint], states: list[Checkpoint]) -> None:
@@ -114,7 +114,7 @@ def label(folder: Path, shard: RawShard, parts: list[Checkpoint], states: list[C
     tokens = table.tokens
     if states:
         encoder = next(part for part in loaded if isinstance(part, Encoder))
-        table.made[COLUMN] = encoder.standardised(Passages.of(table, shard.language), read_states(states))
+        table.made[COLUMN] = encoder.standardised(EncoderInput.of(table, shard.language), read_states(states))
     assessment = teacher.learner.assess(teacher.maker.instances(table))
     save_tokens(tokens, folder)
     save_columns(

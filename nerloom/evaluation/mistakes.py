@@ -1,5 +1,7 @@
 """Likely mistakes in the training data: where a model that never saw a document is sure that it is wrong."""
 
+from collections import Counter
+
 from nerloom.arrays import Floats, Ints
 from nerloom.corpus.passages import Passages
 from nerloom.corpus.schemes import TagScheme
@@ -9,19 +11,27 @@ from nerloom.evaluation.disagreements import Disagreement, disagreements
 def likely_mistakes(
     training: Passages, gold_spans: Ints, guesses: Ints, confidence: Floats, scheme: TagScheme
 ) -> list[tuple[Disagreement, float]]:
-    """Surest first. `guesses` and `confidence` are out-of-fold, a value a token.
+    """Likeliest first, each with the model's confidence, which is that of its least sure token there.
 
-    The model is as sure of a disagreement as of its least sure token there.
+    `guesses` and `confidence` are out-of-fold, a value a token. The model's odds are weighed by how often
+    the rest of the data labels the same strings as either side does.
     """
     tokens = training.tokens
     guessed_spans = scheme.decode(guesses, tokens.sentence_starts)
-    # Nearly all agree, and are left out before they become objects.
     sides = _without(gold_spans, guessed_spans), _without(guessed_spans, gold_spans)
     found = disagreements(*(training.entities_at(spans, scheme.labels) for spans in sides))
     sureness = [
         float(confidence[slice(*tokens.starts.searchsorted([at.start, at.end]))].min()) for at in found
     ]
-    return sorted(zip(found, sureness, strict=True), key=lambda pair: -pair[1])
+    mentions = Counter((each.text, each.label) for each in training.entities_at(gold_spans, scheme.labels))
+
+    def odds_against(suspect: tuple[Disagreement, float]) -> float:
+        at, sure = suspect
+        like_gold = min((mentions[each.text, each.label] - 1 for each in at.gold), default=0)
+        like_guess = min((mentions[each.text, each.label] for each in at.predicted), default=0)
+        return (1 - sure) * (1 + like_gold) / (sure * (1 + like_guess))
+
+    return sorted(zip(found, sureness, strict=True), key=odds_against)
 
 
 def _without(spans: Ints, others: Ints) -> Ints:

@@ -83,7 +83,7 @@ def test_a_bad_file_leaves_the_store_as_it_was_even_if_another_was_read(trained)
 )
 def test_bad_input_exits_2_with_one_message_and_creates_no_store(fresh, words, message):
     (fresh.folder / "ragged.conll").write_text("Ada B-PER\nleft O\nLisbon\n. O\n")
-    result = fresh.command("run", *words)
+    result = fresh.command("run", fresh.config, *words)
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (2, "", 1)
     assert message in result.stderr
     assert not fresh.storage.exists()

@@ -81,3 +81,12 @@ def test_mistakes_are_ranked_by_their_least_sure_token():
         ("wrong type", "Ivo", 0.75),
         ("wrong boundary", "Holm", 0.5),
     ]
+
+
+def test_a_mistake_ranks_higher_if_other_mentions_side_with_the_model():
+    passages = Passages(segment([Document("Ivo left Oslo for Oslo")], "en"))
+    scheme = TagScheme("IOB1", ("LOC", "PER"))
+    gold, guessed = np.array([[0, 1, 1], [2, 3, 1], [4, 5, 0]]), np.array([[0, 1, 0], [2, 3, 0], [4, 5, 0]])
+    tags = scheme.encode(guessed, passages.tokens.sentence_starts)
+    found = likely_mistakes(passages, gold, tags, np.array([0.8, 1, 0.75, 1, 1]), scheme)
+    assert [each.gold[0].text for each, _ in found] == ["Oslo", "Ivo"]

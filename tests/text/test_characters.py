@@ -56,5 +56,5 @@ def test_language_detection(texts, language):
 
 
 def test_languages_without_spaces_go_by_character():
-    assert all(map(by_character, ["zh", "zh-Hant", "ZH_tw", "yue", "ja", "th"]))
-    assert not any(map(by_character, ["en", "de-CH", "ko", "zu"]))
+    assert all(map(by_character, ["zh", "zh-Hant", "ZH_tw", "yue", "ja", "ko", "th"]))
+    assert not any(map(by_character, ["en", "de-CH", "tr", "zu"]))
