@@ -12,6 +12,7 @@ from nerloom.features.encoder.part import Encoder
 from nerloom.features.gazetteer import Gazetteer
 from nerloom.features.seed_words import SeedWords
 from nerloom.features.table import Part, Source, by_column
+from nerloom.features.usual_tags import UsualTags
 from nerloom.system import System
 
 DESCRIPTION = "part.json"
@@ -22,6 +23,7 @@ _KINDS: dict[str, type[Part]] = {
     "gazetteer": Gazetteer,
     "seed_words": SeedWords,
     "system": System,
+    "usual_tags": UsualTags,
 }
 
 

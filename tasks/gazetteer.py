@@ -1,15 +1,20 @@
 """gazetteer: where listed names, and the words of known names, occur."""
 
 import json
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from nerloom.corpus.parquet import load_name_lists
+from nerloom.features.catalogue import FROM_NAME_LISTS
 from nerloom.features.gazetteer import Gazetteer
-from nerloom.features.seed_words import SeedWords, seen_out_of_fold
+from nerloom.features.seed_words import SeedWords
+from nerloom.features.table import Part, out_of_fold
 from nerloom.features.table_files import save_columns
 from nerloom.features.templates import family
+from nerloom.features.usual_tags import UsualTags
 from nerloom.parts import DESCRIPTION, load_part, save_part
 from nerloom.splits import Folds
 from nerloom.text.language import by_character
@@ -17,6 +22,11 @@ from storage.checkpoints import Checkpoint
 from tasks.plan import Plan, read_json
 from tasks.run import Outputs, Run, Step
 from tasks.tables import LISTS, TableFiles
+
+_FROM_TRAINING: dict[str, Callable[..., Part]] = {
+    "seen": SeedWords.from_entities,
+    "usual_tag": UsualTags.learn,
+}
 
 
 def gazetteer(run: Run, done: Outputs) -> Outputs:
@@ -32,11 +42,16 @@ def gazetteer(run: Run, done: Outputs) -> Outputs:
     parts = run.named_steps(builds)
     # As in the paper, a label that has no list gets one from the training set.
     listed = read_json(parts["gazetteer/names"], DESCRIPTION)["labels"] if lists else []
-    unlisted = {label: number for number, label in enumerate(plan.labels) if label not in listed}
-    if from_training := bool("seen" in plan.wanted and unlisted):
-        parts |= run.named_steps(
-            [Step("gazetteer/seen-words", index_entities, table=plan.table("train"), labels=unlisted)]
-        )
+    numbers = {label: number for number, label in enumerate(plan.labels)}
+    unlisted = {label: number for label, number in numbers.items() if label not in listed}
+    labels = {"seen": unlisted, "usual_tag": numbers}
+    known = {name: labels[name] for name in _FROM_TRAINING if name in plan.wanted and labels[name]}
+    parts |= run.named_steps(
+        [
+            Step(f"gazetteer/{name}", index_training, table=plan.table("train"), kind=name, labels=own)
+            for name, own in known.items()
+        ]
+    )
     if not parts:
         return {}
     marks = [
@@ -45,9 +60,9 @@ def gazetteer(run: Run, done: Outputs) -> Outputs:
             mark,
             table=plan.table(split),
             parts=list(parts.values()),
-            families=sorted(plan.wanted & {"list", "listed", "seed", "seen"}),
-            folds=plan.folds if split == "train" and from_training else None,
-            labels=unlisted,
+            families=sorted(plan.wanted & {*FROM_NAME_LISTS, *_FROM_TRAINING}),
+            folds=plan.folds if split == "train" and known else None,
+            known=known,
         )
         for split in plan.splits
     ]
@@ -67,9 +82,9 @@ def index_words(folder: Path, lists: Checkpoint, language: str) -> None:
     save_part(SeedWords.from_lists(load_name_lists(lists.path / LISTS), language), folder)
 
 
-def index_entities(folder: Path, table: TableFiles, labels: dict[str, int]) -> None:
+def index_training(folder: Path, table: TableFiles, kind: str, labels: dict[str, int]) -> None:
     gold = table.labelled()
-    save_part(SeedWords.from_entities(gold.table, gold.spans, labels), folder)
+    save_part(_FROM_TRAINING[kind](gold.table, gold.spans, labels, np.ones(len(gold.table), bool)), folder)
 
 
 def mark(
@@ -78,7 +93,7 @@ def mark(
     parts: list[Checkpoint],
     families: list[str],
     folds: Folds | None,
-    labels: dict[str, int],
+    known: dict[str, dict[str, int]],
 ) -> None:
     loaded = [load_part(part.path) for part in parts]
     tokens = table.open(*loaded)
@@ -87,7 +102,10 @@ def mark(
     }
     if folds:
         fold_of = np.repeat(folds.of(tokens.tokens), np.diff(tokens.tokens.sentence_starts))
-        columns |= seen_out_of_fold(tokens, table.spans(), labels, fold_of)
+        for kind, labels in known.items():
+            columns |= out_of_fold(
+                partial(_FROM_TRAINING[kind], tokens, table.spans(), labels), tokens, fold_of
+            )
     save_columns(columns, folder)
 
 

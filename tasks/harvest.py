@@ -28,7 +28,7 @@ from tasks.run import Outputs, Run, Step, report_progress
 from tasks.tables import SPANS
 
 _ASSESSMENT = "assessment.parquet"
-_COSTLY = (*PARTS_OF_SPEECH, "tag")
+_COSTLY = (*PARTS_OF_SPEECH, "tag", "confidence")
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,7 @@ class Plan:
         """With every template that its sets give over the columns that exist, whatever the window."""
         system = self.written[name]
         bases = [self.untuned_spec(base) for base in system.builds_on]
-        stacked = [column for base in bases for column in (base.tag_column, *base.mentions.columns)]
+        stacked = [column for base in bases for column in base.columns]
         templates = self.feature_sets.templates(system.features, [*self._feature_columns, *stacked])
         if system.for_lone_sentences_of or not self.corpus["in_documents"]:
             templates = [template for template in templates if kind_of(template) != "document"]

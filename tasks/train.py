@@ -9,7 +9,7 @@ import polars as pl
 from nerloom.features.table_files import save_columns
 from nerloom.parts import save_part
 from nerloom.splits import Folds
-from nerloom.system import System, SystemSpec, tag_keys
+from nerloom.system import System, SystemSpec
 from storage.checkpoints import Checkpoint
 from tasks.plan import Plan
 from tasks.run import Outputs, Run, Step
@@ -30,7 +30,7 @@ def train(run: Run, done: Outputs) -> Outputs:
             f"train/{name}/out-of-fold",
             gather,
             folds=[made[step.name] for step in steps],
-            column=plan.spec(name).tag_column,
+            spec=plan.spec(name),
         )
         for name, steps in folds.items()
     ]
@@ -70,8 +70,9 @@ def guess_fold(folder: Path, table: TableFiles, spec: SystemSpec, folds: Folds, 
     pl.DataFrame({"row": rows, "tag": tags, "confidence": confidence}).write_parquet(folder / _GUESSES)
 
 
-def gather(folder: Path, folds: list[Checkpoint], column: str) -> None:
-    save_columns({column: tag_keys(read_guesses(folds)["tag"].to_numpy())}, folder)
+def gather(folder: Path, folds: list[Checkpoint], spec: SystemSpec) -> None:
+    guesses = read_guesses(folds)
+    save_columns(spec.guess_columns(guesses["tag"].to_numpy(), guesses["confidence"].to_numpy()), folder)
 
 
 def read_guesses(folds: list[Checkpoint]) -> pl.DataFrame:

@@ -25,13 +25,14 @@ def likely_mistakes(
     ]
     mentions = Counter((each.text, each.label) for each in training.entities_at(gold_spans, scheme.labels))
 
-    def odds_against(suspect: tuple[Disagreement, float]) -> float:
+    def chance_of_gold(suspect: tuple[Disagreement, float]) -> float:
         at, sure = suspect
         like_gold = min((mentions[each.text, each.label] - 1 for each in at.gold), default=0)
         like_guess = min((mentions[each.text, each.label] for each in at.predicted), default=0)
-        return (1 - sure) * (1 + like_gold) / (sure * (1 + like_guess))
+        for_gold, for_guess = (1 - sure) * (1 + like_gold), sure * (1 + like_guess)
+        return for_gold / (for_gold + for_guess)
 
-    return sorted(zip(found, sureness, strict=True), key=odds_against)
+    return sorted(zip(found, sureness, strict=True), key=chance_of_gold)
 
 
 def _without(spans: Ints, others: Ints) -> Ints:

@@ -8,9 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from nerloom.corpus.schemes import TagScheme
 from nerloom.corpus.source import quoted
+from nerloom.features.mentions import SURENESS_STEPS
 from nerloom.features.table import TokenTable
 from nerloom.features.templates import Template, family
+from nerloom.features.usual_tags import UNKNOWN
 from nerloom.features.words import YES
 
 
@@ -122,6 +125,14 @@ class _Reading:
         return self.sentence.labels[self.key - 2]
 
     @property
+    def surest_label(self) -> str:
+        return self.sentence.labels[(self.key - 2) // SURENESS_STEPS]
+
+    @property
+    def usual_tag(self) -> str:
+        return TagScheme("BIOES", self.sentence.labels).tags[self.key - 2]
+
+    @property
     def tag(self) -> str:
         system: Any = self.sentence.table.sources[self.column]
         return system.spec.scheme.tags[self.key - 1]
@@ -164,6 +175,19 @@ def _case_ratio(reading: _Reading) -> str:
     return "{it} is " + {1: "rare", 5: "cased both ways"}.get(reading.key, how) + " in the raw text"
 
 
+def _usual_tag(reading: _Reading) -> str:
+    if reading.key == UNKNOWN:
+        return "{it} is not in the training data"
+    return "{it} is most often tagged {usual_tag} in the training data"
+
+
+def _surest_mention(reading: _Reading) -> str:
+    if reading.key == 1:
+        return "{member} is sure of no other mention of {it}"
+    how = ("unsure", "fairly sure", "sure")[(reading.key - 2) % SURENESS_STEPS]
+    return f"{{member}} is {how} that another mention of {{it}} is {{surest_label}}"
+
+
 _WORDING: dict[str, _Wording] = {
     **dict.fromkeys(("form", "lower", "character"), _identity),
     **dict.fromkeys(("shape", "case"), _shape),
@@ -198,12 +222,15 @@ _WORDING: dict[str, _Wording] = {
     "listed": "{it} {place} a name listed as {member}",
     "seed": _bit("occurs in a name listed as {member}", "occurs in no name listed as {member}"),
     "seen": _bit("occurs in a training {member}", "occurs in no training {member}"),
+    "usual_tag": _usual_tag,
     "vector": "the word vectors at and around {it}",
     "encoder": "how the encoder reads {it} in its context",
     "cluster": "the words that raw text uses like {it}",
     "case_ratio": _case_ratio,
     "tag": "{member} tagged {it} {tag}",
+    "confidence": "how sure {member} is of {it}",
     "word_majority": _label("other mentions of {it} as {label}", "no other mention of {it}"),
+    "surest_mention": _surest_mention,
     "entity_majority": _label("the name at {it} as {label} elsewhere", "the name at {it} nowhere else"),
     "longer_majority": _label("longer names that hold {it} as {label}", "no longer name that holds {it}"),
     "context_majority": _label("names placed like {it} as {label}", "no other name placed like {it}"),

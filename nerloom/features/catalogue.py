@@ -19,14 +19,15 @@ SELF_CONTAINED = tuple(column for source in (*words.SOURCES, *context.SOURCES) f
 PARTS_OF_SPEECH = (*_HANTA, *_CHINESE, "corpus_pos", "corpus_chunk")
 FROM_NAME_LISTS = ("list", "listed", "seed")
 FROM_RAW_TEXT = ("vector", "cluster", "case_ratio")
+FROM_A_SYSTEM = ("tag", "confidence", *mentions.FAMILIES)
 DENSE_FAMILIES = ("vector", "encoder")
 FAMILIES = (
     *SELF_CONTAINED,
     *PARTS_OF_SPEECH,
     *FROM_NAME_LISTS,
     *FROM_RAW_TEXT,
-    *("encoder", "seen", "tag"),
-    *mentions.FAMILIES,
+    *("encoder", "seen", "usual_tag"),
+    *FROM_A_SYSTEM,
 )
 _NAMES_A_WORD = {"form", "lower", "lemma", "word"}
 _NEEDS_A_DOCUMENT = {*context.DOCUMENT_FAMILIES, *mentions.DOCUMENT_FAMILIES}
@@ -40,7 +41,7 @@ def kind_of(template: Template) -> Literal["word", "document", "other"]:
 
 
 def reads_no_system(template: Template) -> bool:
-    return all(family(column) not in ("tag", *mentions.FAMILIES) for column, _ in template)
+    return all(family(column) not in FROM_A_SYSTEM for column, _ in template)
 
 
 @cache

@@ -8,14 +8,19 @@ from nerloom.features.table import Columns, TokenTable
 from nerloom.features.words import YES
 from nerloom.hashing import EMPTY_KEY, empty_slots, mix, slot_of
 
-DOCUMENT_FAMILIES = ("word_majority", "entity_majority", "longer_majority", "context_majority")
+_MAJORITIES = ("word_majority", "entity_majority", "longer_majority", "context_majority")
+DOCUMENT_FAMILIES = (*_MAJORITIES, "surest_mention")
 FAMILIES = (*DOCUMENT_FAMILIES, "entity_before", "entity_after")
-_WORD, _ENTITY, _LONGER, _CONTEXT, _BEFORE, _AFTER = range(len(FAMILIES))
-_POLLS = len(DOCUMENT_FAMILIES)
+_WORD, _ENTITY, _LONGER, _CONTEXT, _SUREST, _BEFORE, _AFTER = range(len(FAMILIES))
+_POLLS = len(_MAJORITIES)
 _NO_VOTES = 1  # and label n is n + 2
+SURENESS_STEPS = 3
+_FAIRLY_SURE, _SURE = 71, 94  # as a column holds 70% and 93%
 
 
-def mention_columns(table: TokenTable, spans: Ints, label_count: int, system: str) -> Columns:
+def mention_columns(
+    table: TokenTable, spans: Ints, confidence: Keys, label_count: int, system: str
+) -> Columns:
     """Given the first stage's `spans`, the label that most *other* mentions have, for mentions of
 
     - `word_majority`: the same word;
@@ -23,6 +28,8 @@ def mention_columns(table: TokenTable, spans: Ints, label_count: int, system: st
     - `longer_majority`: longer entities that hold the word;
     - `context_majority`: entities between tokens of the same shapes.
 
+    `surest_mention` is the label of the word's other mention with the highest `confidence`, and how high that
+    is: one telling context should outweigh several guesses.
     `entity_before` and `entity_after` are the labels of the nearest other entities in the sentence.
     """
     tokens = table.tokens
@@ -36,7 +43,7 @@ def mention_columns(table: TokenTable, spans: Ints, label_count: int, system: st
         tallies = np.zeros((most + 1, label_count), np.int32)
         words = table["lower"], table["shape"], table["first_word"]
         documents = tokens.document_starts, token_starts, first_spans
-        _poll_documents(*words, spans, *documents, empty_slots(most), tallies, keys)
+        _poll_documents(*words, spans, confidence, *documents, empty_slots(most), tallies, keys)
     return {f"{family}:{system}": column for family, column in zip(FAMILIES, keys, strict=True)}
 
 
@@ -60,6 +67,7 @@ def _poll_documents(
     shape: Keys,
     first_word: Keys,
     spans: Ints,
+    confidence: Keys,
     document_starts: Offsets,
     token_starts: Offsets,
     first_spans: Offsets,
@@ -67,13 +75,14 @@ def _poll_documents(
     tallies: Ints,
     keys: Keys,
 ) -> None:
-    """Fill the first four rows of `keys`. Each entity token votes in four polls, named by a key each.
+    """Fill the first five rows of `keys`. Each entity token votes in four polls, named by a key each.
 
     `slots` maps a poll to its row of `tallies`, whose row 0 stays empty; both are wiped after each document.
     """
     ballots = np.zeros((_POLLS, len(lower)), np.int32)  # the row of `tallies` that a token voted in
     own = np.full(len(lower), -1, np.int32)  # the label that it voted for
     used = np.empty(len(tallies), np.uint64)
+    surest = np.full((len(tallies), 2), -1, np.int64)  # for a word's poll, its two surest voters
     for document in range(len(token_starts) - 1):
         if document_starts[document + 1] - document_starts[document] < 2:
             continue
@@ -81,7 +90,9 @@ def _poll_documents(
         mentions = spans[first_spans[document] : first_spans[document + 1]]
         polls = _cast_votes(lower, shape, first_word, mentions, end, slots, tallies, ballots, own, used)
         _find_winners(lower, start, end, slots, tallies, ballots, own, keys)
+        _find_surest(lower, confidence, start, end, slots, ballots[_WORD], own, surest, keys)
         for poll in range(polls):
+            surest[poll + 1, 0] = surest[poll + 1, 1] = -1
             slots[used[poll], 0] = slots[used[poll], 1] = 0
             for label in range(tallies.shape[1]):
                 tallies[poll + 1, label] = 0
@@ -146,3 +157,33 @@ def _find_winners(
                 if votes > most:
                     winner, most = label + 2, votes
             keys[kind, token] = winner
+
+
+@njit(nogil=True, cache=True)
+def _find_surest(
+    lower: Keys,
+    confidence: Keys,
+    start: int,
+    end: int,
+    slots: Keys,
+    ballots: Ints,
+    own: Ints,
+    surest: Offsets,
+    keys: Keys,
+) -> None:
+    """Of equally sure mentions the first counts. The runner-up is what the surest itself is told."""
+    for token in range(start, end):
+        row = ballots[token]
+        if row > 0:
+            best, second = surest[row, 0], surest[row, 1]
+            if best < 0 or confidence[token] > confidence[best]:
+                surest[row, 0], surest[row, 1] = token, best
+            elif second < 0 or confidence[token] > confidence[second]:
+                surest[row, 1] = token
+    for token in range(start, end):
+        keys[_SUREST, token] = _NO_VOTES
+        if keys[_WORD, token] > _NO_VOTES:
+            row = np.int32(slots[slot_of(slots, mix(lower[token], _WORD)), 1])
+            other = surest[row, 1] if surest[row, 0] == token else surest[row, 0]
+            step = int(confidence[other] >= _FAIRLY_SURE) + int(confidence[other] >= _SURE)
+            keys[_SUREST, token] = 2 + own[other] * SURENESS_STEPS + step

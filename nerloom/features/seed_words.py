@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from nerloom.arrays import Ints, Keys
+from nerloom.arrays import Bools, Ints, Keys
 from nerloom.corpus.document import Document
 from nerloom.corpus.name_lists import NameList
 from nerloom.features.catalogue import built_in_sources
@@ -33,13 +33,13 @@ class SeedWords(Part):
                 table = TokenTable(
                     segment([Document(spelling)], language), by_column(built_in_sources(language))
                 )
-                words.setdefault(f"seed:{each.label}", []).append(_word_keys(table))
+                words.setdefault(f"seed:{each.label}", []).append(word_keys(table))
         return cls._of({column: np.concatenate(keys) for column, keys in sorted(words.items())})
 
     @classmethod
-    def from_entities(cls, table: TokenTable, spans: Ints, labels: Mapping[str, int]) -> Self:
-        """`labels` are those to make a list for, each with its number in `spans`."""
-        keys, words = _word_keys(table)[table.words[0]], {}
+    def from_entities(cls, table: TokenTable, spans: Ints, labels: Mapping[str, int], tokens: Bools) -> Self:
+        """From the chosen `tokens`. `labels` are those to make a list for, with their numbers in `spans`."""
+        keys, words, spans = word_keys(table)[table.words[0]], {}, spans[tokens[spans[:, 0]]]
         for label, number in labels.items():
             runs = [keys[first:end] for first, end, _ in spans[spans[:, 2] == number].tolist()]
             words[f"seen:{label}"] = np.concatenate([keys[:0], *runs])
@@ -51,7 +51,7 @@ class SeedWords(Part):
         return cls(list(words), KeyMap.numbering(np.concatenate(keys)))
 
     def compute(self, table: TokenTable, column: str) -> Columns:
-        found = self._words.get(_in_column(_word_keys(table), self.columns.index(column))) >= 0
+        found = self._words.get(_in_column(word_keys(table), self.columns.index(column))) >= 0
         return {column: np.where(found, np.uint64(YES), np.uint64(NO))[table.words[0]]}
 
     def save(self, folder: Path) -> dict[str, Any]:
@@ -63,23 +63,7 @@ class SeedWords(Part):
         return cls(details["columns"], KeyMap.load(folder))
 
 
-def seen_out_of_fold(
-    table: TokenTable, spans: Ints, labels: Mapping[str, int], fold_of: Ints
-) -> dict[str, Keys]:
-    """The training set's `seen` columns, each fold's from the entities of the others.
-
-    Otherwise every training entity would be on the list, and the learner would trust it blindly.
-    """
-    columns: dict[str, Keys] = {}
-    for fold in np.unique(fold_of):
-        others = SeedWords.from_entities(table, spans[fold_of[spans[:, 0]] != fold], labels)
-        for column in others.columns:
-            bits: Any = others.compute(table, column)[column]
-            columns[column] = np.where(fold_of == fold, bits, columns.get(column, bits))
-    return columns
-
-
-def _word_keys(table: TokenTable) -> Keys:
+def word_keys(table: TokenTable) -> Keys:
     """For each distinct word: its letters, and whether the first is a capital."""
     firsts = table.words[1]
     return joined(table["lower"][firsts], (table["case"][firsts] >= CAPITALISED).astype(np.uint64))

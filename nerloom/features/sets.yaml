@@ -79,6 +79,8 @@ words:
     - first_before[0]
     - first_after[0]
     - first_in_document[0] shape[0]
+  known_words:
+    - usual_tag[-1..1]
   name_lists:
     - list:*[0] shape[0]
     - listed:*[-1..1]
@@ -93,6 +95,8 @@ words:
     - encoder[0]
   other_mentions:
     - word_majority:*[-1..1]
+    - surest_mention:*[0]
+    - surest_mention:*[0] case[0]
     - entity_majority:*[0]
     - longer_majority:*[0]
     - context_majority:*[0]
@@ -124,6 +128,7 @@ characters:
     - word_before[0] word_position[0]
     - word_after[0] word_position[0]
   document: []
+  known_words: []
   name_lists:
     - list:*[0]
     - listed:*[-1..1]

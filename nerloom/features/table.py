@@ -63,6 +63,20 @@ def by_column(sources: Iterable[Source]) -> dict[str, Source]:
     return {column: source for source in sources for column in source.columns}
 
 
+def out_of_fold(learn: Callable[[Bools], Part], table: "TokenTable", fold_of: Ints) -> dict[str, Keys]:
+    """The columns of a part that `learn` makes from chosen tokens, each fold's from the other folds.
+
+    Otherwise the part would know every training entity, and the learner would trust it blindly.
+    """
+    columns: dict[str, Keys] = {}
+    for fold in np.unique(fold_of):
+        part = learn(fold_of != fold)
+        for column in part.columns:
+            keys: Any = part.compute(table, column)[column]
+            columns[column] = np.where(fold_of == fold, keys, columns.get(column, keys))
+    return columns
+
+
 class TokenTable:
     def __init__(
         self, tokens: Tokens, sources: Mapping[str, Source], documents: Sequence[Document] = ()

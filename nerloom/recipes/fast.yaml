@@ -2,7 +2,7 @@
 systems:
   crf:
     learner: crf
-    features: [local, document, name_lists, word_vectors]
+    features: [local, document, known_words, name_lists, word_vectors]
   lone_sentences:  # trained without document context, so it does better where there is none
     like: crf
     for_lone_sentences_of: [crf, stacking]

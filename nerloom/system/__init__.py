@@ -1,7 +1,7 @@
 """A system: feature templates, a vocabulary and a fitted learner, which together tag a token table."""
 
-from nerloom.system.fitted import System, tag_keys
+from nerloom.system.fitted import System
 from nerloom.system.instances import InstanceMaker, Labelled
 from nerloom.system.spec import SystemSpec
 
-__all__ = ["InstanceMaker", "Labelled", "System", "SystemSpec", "tag_keys"]
+__all__ = ["InstanceMaker", "Labelled", "System", "SystemSpec"]

@@ -5,9 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
-
-from nerloom.arrays import Bools, Ints, Keys
+from nerloom.arrays import Bools, Ints
 from nerloom.features.table import Columns, Part, TokenTable
 from nerloom.learners import learner_class
 from nerloom.learners.base import Learner, Prediction
@@ -21,7 +19,7 @@ class System(Part):
         self.maker = maker
         self.learner = learner
         self._mentions = spec.mentions
-        self.columns = [spec.tag_column, *self._mentions.columns]
+        self.columns = spec.columns
         self.needs = spec.needs
 
     @classmethod
@@ -38,9 +36,10 @@ class System(Part):
         return self.learner.best_tags(self.maker.instances(table, sentences))
 
     def compute(self, table: TokenTable, column: str) -> Columns:
-        if column == self.spec.tag_column:
-            return {column: tag_keys(self.best_tags(table))}
-        return self._mentions.compute(table, column)
+        if column in self._mentions.columns:
+            return self._mentions.compute(table, column)
+        prediction = self.predict(table)
+        return self.spec.guess_columns(prediction.tags, prediction.confidence)
 
     def save(self, folder: Path) -> dict[str, Any]:
         (folder / "learner").mkdir()
@@ -54,8 +53,3 @@ class System(Part):
         maker = InstanceMaker(spec)
         maker.vocabulary.load(folder, details["vocabulary"])
         return cls(spec, maker, learner)
-
-
-def tag_keys(tags: Ints) -> Keys:
-    """Tags as a column, in which 0 would mean MISSING."""
-    return (tags + 1).astype(np.uint64)

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from nerloom.arrays import Floats, Ints, Keys
 from nerloom.corpus.schemes import TagScheme
 from nerloom.features import mentions
 from nerloom.features.table import Columns, Derived, TokenTable
@@ -37,8 +38,24 @@ class SystemSpec:
         return f"tag:{self.name}"
 
     @property
+    def confidence_column(self) -> str:
+        return f"confidence:{self.name}"
+
+    @property
+    def columns(self) -> list[str]:
+        """All that it makes for the systems that build on it."""
+        return [self.tag_column, self.confidence_column, *self.mentions.columns]
+
+    def guess_columns(self, tags: Ints, confidence: Floats) -> dict[str, Keys]:
+        """Each token's tag and its confidence in percent, both plus 1, since 0 would mean MISSING."""
+        return {
+            self.tag_column: (tags + 1).astype(np.uint64),
+            self.confidence_column: (100 * confidence + 1).astype(np.uint64),
+        }
+
+    @property
     def mentions(self) -> Derived:
-        """The columns that follow from `tag_column`, for the systems that build on this one."""
+        """The columns that follow from `guess_columns`."""
         return Derived([f"{name}:{self.name}" for name in mentions.FAMILIES], self._mention_columns)
 
     def within(self, window: int | None) -> Self:
@@ -55,7 +72,9 @@ class SystemSpec:
 
     def _mention_columns(self, table: TokenTable) -> Columns:
         spans = self.scheme.decode(table[self.tag_column].astype(np.int32) - 1, table.tokens.sentence_starts)
-        return mentions.mention_columns(table, spans, len(self.labels), self.name)
+        return mentions.mention_columns(
+            table, spans, table[self.confidence_column], len(self.labels), self.name
+        )
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:

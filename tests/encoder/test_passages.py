@@ -62,6 +62,7 @@ def test_states_are_keyed_on_little_source():
         "tasks.encode_shard",
         "nerloom.features.encoder.network",
         "nerloom.features.encoder.windows",
+        "nerloom.errors",
         "nerloom.parallel",
     }
 

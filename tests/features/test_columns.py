@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from functools import partial
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -12,9 +13,10 @@ from nerloom.corpus.name_lists import NameList
 from nerloom.corpus.schemes import TagScheme
 from nerloom.features.gazetteer import Gazetteer
 from nerloom.features.mentions import mention_columns
-from nerloom.features.seed_words import SeedWords, seen_out_of_fold
-from nerloom.features.table import TokenTable
+from nerloom.features.seed_words import SeedWords
+from nerloom.features.table import TokenTable, out_of_fold
 from nerloom.features.templates import parse_templates
+from nerloom.features.usual_tags import UNKNOWN, UsualTags
 from nerloom.features.vocabulary import Vocabulary
 from nerloom.features.words import YES
 from nerloom.hashing import KeyMap, hash_strings, intern
@@ -109,7 +111,8 @@ def test_majorities_among_other_mentions(seed):
     table, scheme = random_table(seed), TagScheme("IOB2", ("A", "B", "C"))
     tags = np.random.default_rng(seed).integers(-3, 7, len(table)).clip(0).astype(np.int32)
     spans, words = scheme.decode(tags, table.tokens.sentence_starts), list(map(plain, table.tokens.forms()))
-    columns, document_of = mention_columns(table, spans, 3, "s"), table.document_of
+    confidence = np.random.default_rng(seed).integers(60, 102, len(table)).astype(np.uint64)
+    columns, document_of = mention_columns(table, spans, confidence, 3, "s"), table.document_of
     lone = np.repeat(table.lone_sentences, np.diff(table.tokens.sentence_starts))
 
     def winner(votes):
@@ -118,13 +121,16 @@ def test_majorities_among_other_mentions(seed):
     for token in np.flatnonzero(~lone):
         near = [span for span in spans.tolist() if document_of[span[0]] == document_of[token]]
         others = [
-            (b - a, kind)
+            (at, b - a, kind)
             for a, b, kind in near
             for at in range(a, b)
             if at != token and words[at] == words[token]
         ]
-        assert columns["word_majority:s"][token] == winner(kind for _, kind in others)
-        assert columns["longer_majority:s"][token] == winner(kind for size, kind in others if size > 1)
+        assert columns["word_majority:s"][token] == winner(kind for _, _, kind in others)
+        assert columns["longer_majority:s"][token] == winner(kind for _, size, kind in others if size > 1)
+        at, _, kind = max(others, key=lambda other: confidence[other[0]], default=(0, 0, None))
+        surest = 2 + 3 * kind + np.digitize(confidence[at] - 1, [70, 93]) if others else 1
+        assert columns["surest_mention:s"][token] == surest
         own = next(((a, b) for a, b, _ in near if a <= token < b), None)
         alike = [kind for a, b, kind in near if own and (a, b) != own and words[a:b] == words[slice(*own)]]
         assert columns["entity_majority:s"][token] == winner(alike)
@@ -229,5 +235,14 @@ def test_a_list_from_the_training_set_never_tells_a_fold_of_its_own_names():
         table_of("Ada met Bo", "Ada met Cy"),
         np.array([[0, 1, 0], [2, 3, 0], [3, 4, 0], [5, 6, 0]]),
     )
-    bits = seen_out_of_fold(table, spans, {"PER": 0}, np.repeat([0, 1], 3))["seen:PER"]
+    learn = partial(SeedWords.from_entities, table, spans, {"PER": 0})
+    bits = out_of_fold(learn, table, np.repeat([0, 1], 3))["seen:PER"]
     assert np.flatnonzero(bits == YES).tolist() == [0, 3]
+
+
+def test_a_word_has_its_commonest_tag_in_the_chosen_training_text():
+    table = table_of("May came in May with May Lee", "we may see Bo")
+    spans = np.array([[0, 1, 0], [3, 4, 0], [5, 7, 0], [10, 11, 0]])
+    usual = UsualTags.learn(table, spans, ["PER"], np.arange(len(table)) < 10)
+    keys, tags = table_of("May Lee may Bo", parts=[usual])["usual_tag"], TagScheme("BIOES", ("PER",)).tags
+    assert [tags[key - 2] for key in keys[:3]] == ["S-PER", "E-PER", "O"] and keys[3] == UNKNOWN

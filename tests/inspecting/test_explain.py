@@ -13,7 +13,6 @@ from nerloom.features.table import TokenTable, by_column
 from nerloom.features.templates import parse_templates
 from nerloom.parts import load_part
 from nerloom.sample import FOLDER
-from nerloom.system import tag_keys
 
 TEXT = "Ada Okafor joined Siemens in the spring. Okafor lives in Lisbon."
 
@@ -111,6 +110,8 @@ def test_lists_vectors_transitions_and_other_mentions_are_evidence(tagger):
         ("first_word[0]", 0, '"Ada" starts the sentence'),
         ("tag:crf[1]", 0, 'crf tagged the word after "Ada" E-PER'),
         ("word_majority:crf[0]", 1, 'crf tagged other mentions of "Okafor" as PER'),
+        ("surest_mention:crf[0]", 1, 'crf is fairly sure that another mention of "Okafor" is PER'),
+        ("usual_tag[0]", 4, '"in" is most often tagged O in the training data'),
         ("phase_of_moon:full[0]", 0, 'the phase_of_moon:full of "Ada"'),
     ],
 )
@@ -119,7 +120,8 @@ def test_features_in_words(job, tagger, template, focus, words):
     first_stage = load_part(job("fast").outputs["train/crf"].path)
     table = TokenTable(model.table([Document(TEXT)]).tokens, model.sources | by_column([first_stage]))
     spans = np.array([[first, end, model.labels.index("PER")] for first, end in ((0, 2), (8, 9))])
-    table.made["tag:crf"] = tag_keys(first_stage.spec.scheme.encode(spans, table.tokens.sentence_starts))
+    tags = first_stage.spec.scheme.encode(spans, table.tokens.sentence_starts)
+    table.made |= first_stage.spec.guess_columns(tags, np.full(len(tags), 0.8))
     assert Sentence(table, 0, 8, model.labels, "word").describe(*parse_templates(template), focus) == words
 
 
