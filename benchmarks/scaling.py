@@ -12,6 +12,8 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
+import numpy as np
+
 import nerloom
 from benchmarks.commands import Cost, cost
 from benchmarks.common import (
@@ -29,7 +31,11 @@ from benchmarks.common import (
 from nerloom.config import load_config
 from nerloom.corpus.document import Document
 from nerloom.evaluation.scores import score
+from nerloom.parts import load_part
 from nerloom.sample import FOLDER
+from nerloom.tagger import Deployment, Tagger
+from tasks.plan import Plan
+from tasks.run import Run
 
 _SHIPPED = Path(__file__).parents[1] / "pipeline_config.yaml"
 _SENTENCE = "Ada Okafor joined Siemens in Berlin."
@@ -181,24 +187,24 @@ def _harvest_config(data: Path, text: Path, folder: Path) -> Path:
 
 
 def cores(data: Path, storage: Path) -> None:
+    """Medians of runs that take turns, since other work on the machine comes and goes."""
     text = _news(data, _WORDS // 25, storage / "news.txt")
-    seconds: dict[str, list[float]] = {"train": [], "harvest": [], "tag_many": []}
-    for threads in (1, 2):
-        config = load_config(_harvest_config(data, text, storage / str(threads)))
+    lines = text.read_text("utf-8").splitlines()
+
+    def seconds(threads: int, turn: int) -> tuple[float, float, float]:
+        path = _harvest_config(data, text, storage / f"{threads}-{turn}")
+        config = load_config(path, {"systems.lone_sentences": None})
         with threads_limited_to(threads), run_until(config, "harvest") as job:
-            for stage in ("train", "harvest"):
-                seconds[stage].append(job.results[stage].seconds)
-    with run_until(config, "evaluate") as job:
-        tagger, lines = nerloom.load(job.outputs["evaluate/model"].path), text.read_text("utf-8").splitlines()
-        seconds["tag_many"] = [
-            timed(lambda: deque(tagger.tag_many(lines), 0), threads)[1] for threads in (1, 2)
-        ]
+            parts = Plan(Run(config=config, store=job.store), job.outputs).parts_of("stacking").values()
+        tagger = Tagger([load_part(part.path) for part in parts], Deployment("en", False, None))
+        _, tagging = timed(lambda: deque(tagger.tag_many(lines), 0), threads)
+        return job.results["train"].seconds, job.results["harvest"].seconds, tagging
+
+    one, two = np.median([[seconds(threads, turn) for threads in (1, 2)] for turn in range(3)], axis=0)
+    work = ("Five folds and the full fit", "Harvesting 4M words", "Tagging 4M words")
     print_table(
         ["Work", "A core, s", "Two cores, s", "Gain"],
-        (
-            [f"`{name}`", f"{one:.2f}", f"{two:.2f}", f"{one / two:.2f}×"]
-            for name, (one, two) in seconds.items()
-        ),
+        ([name, f"{a:.2f}", f"{b:.2f}", f"{a / b:.2f}×"] for name, a, b in zip(work, one, two, strict=True)),
     )
 
 

@@ -10,6 +10,8 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+import numpy as np
+
 import nerloom
 from benchmarks.commands import cost
 from benchmarks.common import (
@@ -28,9 +30,11 @@ from benchmarks.peers import CrfSuite, SpacyCnn
 from nerloom.config.systems import plan_systems
 from nerloom.corpus.document import Document
 from nerloom.evaluation.scores import score
-from nerloom.features.table import TokenTable
+from nerloom.features.table import TokenTable, out_of_fold
 from nerloom.features.templates import FeatureSets
+from nerloom.features.usual_tags import UsualTags
 from nerloom.parts import sources_for
+from nerloom.splits import Folds
 from nerloom.system import Labelled, System, SystemSpec
 from nerloom.text.language import by_character
 from nerloom.text.segment import segment, token_spans
@@ -44,12 +48,20 @@ def fit_seconds(data: Path, corpus: str, recipe: str, documents: list[Document],
     plan = next(iter(plan_systems(corpus_config(data, corpus, recipe, data).for_language(language)).values()))
     labels = tuple(sorted({entity.label for document in documents for entity in document.entities}))
     sources = sources_for(language)
-    templates = FeatureSets({}, by_character=by_character(language)).templates(plan.features, list(sources))
+    templates = FeatureSets({}, by_character=by_character(language)).templates(
+        plan.features, [*sources, "usual_tag"]
+    )
     spec = SystemSpec(plan.name, plan.learner, plan.settings | settings, tuple(templates), labels)
 
     def fit(documents: list[Document]) -> None:
         tokens = segment(documents, language, honour_entities=True)
-        System.fit(spec, Labelled(TokenTable(tokens, sources), token_spans(documents, tokens, labels)))
+        table, spans = TokenTable(tokens, sources), token_spans(documents, tokens, labels)
+        if "usual_tag" in spec.needs:
+            learn = partial(UsualTags.learn, table, spans, labels)
+            learn(np.ones(len(table), bool))
+            fold_of = np.repeat(Folds(5, 0).of(tokens), np.diff(tokens.sentence_starts))
+            table.made |= out_of_fold(learn, table, fold_of)
+        System.fit(spec, Labelled(table, spans))
 
     fit(documents[:20])  # Loads the kernels.
     return timed(lambda: fit(documents))[1]

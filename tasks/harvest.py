@@ -3,7 +3,9 @@
 import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -109,7 +111,7 @@ def cut_raw_passages(folder: Path, shard: RawShard) -> None:
 
 
 def label(folder: Path, shard: RawShard, parts: list[Checkpoint], states: list[Checkpoint]) -> None:
-    loaded = [load_part(part.path) for part in parts]
+    loaded = _teacher_parts(tuple(part.path for part in parts))
     table, teacher = shard.open(*loaded), loaded[-1]
     tokens = table.tokens
     if states:
@@ -122,6 +124,12 @@ def label(folder: Path, shard: RawShard, parts: list[Checkpoint], states: list[C
     )
     np.save(folder / SPANS, teacher.spec.scheme.decode(assessment.pop("tag"), tokens.sentence_starts))
     pl.DataFrame(assessment).write_parquet(folder / _ASSESSMENT)
+
+
+@lru_cache(maxsize=1)
+def _teacher_parts(folders: tuple[Path, ...]) -> list[Any]:
+    """Loaded once for all shards. The folders are named by their content, so this cannot go stale."""
+    return list(map(load_part, folders))
 
 
 def choose(

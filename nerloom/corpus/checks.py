@@ -55,7 +55,7 @@ class SplitReport:
 
     def summary(self) -> Iterator[str]:
         entities = "{read:,} entities read = {used:,} used + {dropped:,} dropped".format(**self.entities)
-        yield f"{self.documents:,} documents, {entities}"
+        yield f"{self.documents:,} document{'s' * (self.documents != 1)}, {entities}"
         if self.labels:
             yield ", ".join(f"{printable(label)} {count:,}" for label, count in self.labels.items())
         reasons = Counter(("entities" if each.label else "records", each.reason) for each in self.dropped)
