@@ -101,7 +101,8 @@ def variants(data: Path, storage: Path) -> None:
                 run.f1("dev", "stacking"),
             ]
         whole = train(corpus_config(data, ENGLISH, "ensemble", storage / ENGLISH))
-        yield [ENGLISH, "`ensemble`", whole.f1("dev"), whole.f1("dev", "stacking")]
+        for name, system in (("the recipe `ensemble`", None), ("its system of that name", "ensemble")):
+            yield [ENGLISH, name, whole.f1("dev", system), whole.f1("dev", "stacking")]
         yield [ENGLISH, "on lone sentences: trained on sentences", *_on_lone_sentences(data, storage)]
 
     print_table(["Corpus", "Variant", "Its dev F1", "`fast`"], rows())

@@ -34,7 +34,6 @@ from nerloom.features.table import TokenTable, out_of_fold
 from nerloom.features.templates import FeatureSets
 from nerloom.features.usual_tags import UsualTags
 from nerloom.parts import sources_for
-from nerloom.splits import Folds
 from nerloom.system import Labelled, System, SystemSpec
 from nerloom.text.language import by_character
 from nerloom.text.segment import segment, token_spans
@@ -59,8 +58,7 @@ def fit_seconds(data: Path, corpus: str, recipe: str, documents: list[Document],
         if "usual_tag" in spec.needs:
             learn = partial(UsualTags.learn, table, spans, labels)
             learn(np.ones(len(table), bool))
-            fold_of = np.repeat(Folds(5, 0).of(tokens), np.diff(tokens.sentence_starts))
-            table.made |= out_of_fold(learn, table, fold_of)
+            table.made |= out_of_fold(learn, table, 5)
         System.fit(spec, Labelled(table, spans))
 
     fit(documents[:20])  # Loads the kernels.

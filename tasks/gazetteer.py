@@ -16,7 +16,6 @@ from nerloom.features.table_files import save_columns
 from nerloom.features.templates import family
 from nerloom.features.usual_tags import UsualTags
 from nerloom.parts import DESCRIPTION, load_part, save_part
-from nerloom.splits import Folds
 from nerloom.text.language import by_character
 from storage.checkpoints import Checkpoint
 from tasks.plan import Plan, read_json
@@ -61,8 +60,8 @@ def gazetteer(run: Run, done: Outputs) -> Outputs:
             table=plan.table(split),
             parts=list(parts.values()),
             families=sorted(plan.wanted & {*FROM_NAME_LISTS, *_FROM_TRAINING}),
-            folds=plan.folds if split == "train" and known else None,
-            known=known,
+            known=known if split == "train" else {},
+            folds=plan.folds.count,
         )
         for split in plan.splits
     ]
@@ -92,20 +91,17 @@ def mark(
     table: TableFiles,
     parts: list[Checkpoint],
     families: list[str],
-    folds: Folds | None,
     known: dict[str, dict[str, int]],
+    folds: int,
 ) -> None:
+    """`known` has the labels of each part that was learnt from this very table."""
     loaded = [load_part(part.path) for part in parts]
     tokens = table.open(*loaded)
     columns = {
         column: tokens[column] for part in loaded for column in part.columns if family(column) in families
     }
-    if folds:
-        fold_of = np.repeat(folds.of(tokens.tokens), np.diff(tokens.tokens.sentence_starts))
-        for kind, labels in known.items():
-            columns |= out_of_fold(
-                partial(_FROM_TRAINING[kind], tokens, table.spans(), labels), tokens, fold_of
-            )
+    for kind, labels in known.items():
+        columns |= out_of_fold(partial(_FROM_TRAINING[kind], tokens, table.spans(), labels), tokens, folds)
     save_columns(columns, folder)
 
 

@@ -63,11 +63,14 @@ def by_column(sources: Iterable[Source]) -> dict[str, Source]:
     return {column: source for source in sources for column in source.columns}
 
 
-def out_of_fold(learn: Callable[[Bools], Part], table: "TokenTable", fold_of: Ints) -> dict[str, Keys]:
+def out_of_fold(learn: Callable[[Bools], Part], table: "TokenTable", folds: int) -> dict[str, Keys]:
     """The columns of a part that `learn` makes from chosen tokens, each fold's from the other folds.
 
-    Otherwise the part would know every training entity, and the learner would trust it blindly.
+    Otherwise the part would know every training entity, and the learner would trust it blindly. A fold
+    is one run of sentences, which keeps documents together even where the file does not mark them.
     """
+    sentence_of = group_of(table.tokens.sentence_starts)
+    fold_of = sentence_of * folds // (sentence_of[-1] + 1)
     columns: dict[str, Keys] = {}
     for fold in np.unique(fold_of):
         part = learn(fold_of != fold)

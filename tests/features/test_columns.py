@@ -236,7 +236,7 @@ def test_a_list_from_the_training_set_never_tells_a_fold_of_its_own_names():
         np.array([[0, 1, 0], [2, 3, 0], [3, 4, 0], [5, 6, 0]]),
     )
     learn = partial(SeedWords.from_entities, table, spans, {"PER": 0})
-    bits = out_of_fold(learn, table, np.repeat([0, 1], 3))["seen:PER"]
+    bits = out_of_fold(learn, table, 2)["seen:PER"]
     assert np.flatnonzero(bits == YES).tolist() == [0, 3]
 
 

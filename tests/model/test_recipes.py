@@ -83,10 +83,8 @@ def test_on_lone_sentences_a_model_of_documents_is_one_trained_without_them(trai
     sentences.write_text(
         "".join(line for line in documents.read_text().splitlines(True) if "-DOCSTART-" not in line)
     )
-    # That set is built out of fold, and folds of documents are not those of sentences.
-    same_columns = {"featurize.sets.known_words": []}
-    with_them = train(**same_columns, **{"data.train": documents, "systems.crf.publishable": False})
-    without = train(**same_columns, **{"data.train": sentences, "systems.stacking": None})
+    with_them = train(**{"data.train": documents, "systems.crf.publishable": False})
+    without = train(**{"data.train": sentences, "systems.stacking": None})
     texts = [line.split(". ")[0] for line in (FOLDER / "en" / "raw.txt").read_text("utf-8").splitlines()]
     texts = [text for text in texts if len(segment([Document(text)], "en").sentence_starts) == 2]
     assert len(texts) > 40
