@@ -34,8 +34,6 @@ words:
     - seen:*[-2..2]
   tag_window:
     - tag:*[-2..2]
-  votes:
-    - tag:*[0]
   boosting_paper:
     - lower[-3..3]
     - pos[-3..3]

@@ -16,6 +16,9 @@ systems:
   self_trained:
     like: ensemble
     harvest_from: ensemble
+featurize:
+  sets:
+    votes: ["tag:memory[0] tag:boosting[0]"]  # with the first CRF's tag too, it scores lower in English
 tune:
   grids:
     memory:
