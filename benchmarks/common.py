@@ -4,12 +4,11 @@ import os
 import time
 from argparse import ArgumentParser
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
-from unittest.mock import patch
 
 from flows.training_job import TrainingJob
 from nerloom.config import Config, load_config
@@ -102,13 +101,26 @@ def write_conll(documents: Iterable[Document], path: Path) -> Path:
     return path
 
 
-def threads_limited_to(threads: int) -> Any:
-    return patch.dict(os.environ, NERLOOM_THREADS=str(threads))
+@contextmanager
+def cores_limited_to(cores: int) -> Iterator[None]:
+    """Pins every thread, since polars has a pool of its own. This needs Linux."""
+
+    def pin(allowed: Iterable[int]) -> None:
+        for thread in Path("/proc/self/task").iterdir():
+            with suppress(ProcessLookupError):
+                os.sched_setaffinity(int(thread.name), allowed)
+
+    before = os.sched_getaffinity(0)
+    pin(sorted(before)[:cores])
+    try:
+        yield
+    finally:
+        pin(before)
 
 
 def timed(work: Callable[[], Result], threads: int = 2) -> tuple[Result, float]:
     """The result, and the wall time in seconds."""
-    with threads_limited_to(threads):
+    with cores_limited_to(threads):
         started = time.perf_counter()
         return work(), time.perf_counter() - started
 

@@ -19,11 +19,11 @@ from benchmarks.commands import Cost, cost
 from benchmarks.common import (
     CHINESE,
     ENGLISH,
+    cores_limited_to,
     print_table,
     read_split,
     run_tables,
     run_until,
-    threads_limited_to,
     timed,
     token_count,
     write_conll,
@@ -194,7 +194,7 @@ def cores(data: Path, storage: Path) -> None:
     def seconds(threads: int, turn: int) -> tuple[float, float, float]:
         path = _harvest_config(data, text, storage / f"{threads}-{turn}")
         config = load_config(path, {"systems.lone_sentences": None})
-        with threads_limited_to(threads), run_until(config, "harvest") as job:
+        with cores_limited_to(threads), run_until(config, "harvest") as job:
             parts = Plan(Run(config=config, store=job.store), job.outputs).parts_of("stacking").values()
         tagger = Tagger([load_part(part.path) for part in parts], Deployment("en", False, None))
         _, tagging = timed(lambda: deque(tagger.tag_many(lines), 0), threads)

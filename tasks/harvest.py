@@ -16,7 +16,7 @@ from nerloom.features.encoder.part import Encoder
 from nerloom.features.encoder.passages import EncoderInput
 from nerloom.features.encoder.settings import COLUMN
 from nerloom.features.table import Source, TokenTable
-from nerloom.features.table_files import load_tokens, save_columns, save_tokens
+from nerloom.features.table_files import load_sentence_starts, save_columns, save_tokens
 from nerloom.features.templates import family
 from nerloom.harvesting import Thresholds, worth_keeping
 from nerloom.learners import learner_class
@@ -141,7 +141,7 @@ def choose(
             column.name: column.to_numpy() for column in pl.read_parquet(shard.path / _ASSESSMENT, glob=False)
         }
         keep = worth_keeping(
-            assessment, load_tokens(shard.path).sentence_starts, thresholds, whole_sentences=whole_sentences
+            assessment, load_sentence_starts(shard.path), thresholds, whole_sentences=whole_sentences
         )
         np.save(folder / f"{number}.npy", keep)
         kept, total = kept + int(keep.sum()), total + len(keep)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from nerloom.arrays import Keys, group_of, offsets_of
+from nerloom.arrays import Keys, Offsets, group_of, offsets_of
 from nerloom.features.table import Columns, TokenTable
 from nerloom.text.characters import code_points
 from nerloom.text.tokens import Tokens
@@ -43,6 +43,11 @@ def load_tokens(folder: Path) -> Tokens:
     document_starts = offsets_of(np.bincount(document[sentence_starts[:-1]], minlength=len(texts)))
     starts, ends = (frame[edge].to_numpy() + text_starts[document] for edge in ("start", "end"))
     return Tokens(text, code_points(text), text_starts, starts, ends, sentence_starts, document_starts)
+
+
+def load_sentence_starts(folder: Path) -> Offsets:
+    sentence = pl.read_parquet(folder / TOKENS, columns=["sentence"], glob=False).to_series()
+    return offsets_of(np.bincount(sentence.to_numpy()))
 
 
 def save_columns(columns: Mapping[str, Keys], folder: Path) -> None:
