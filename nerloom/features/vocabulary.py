@@ -9,11 +9,13 @@ from numba import njit
 from nerloom.arrays import Bools, Ints, Keys, Offsets, offsets_of
 from nerloom.features.table import TokenTable
 from nerloom.features.templates import Template, columns_of, position
-from nerloom.hashing import EMPTY_KEY, MISSING, KeyMap, mix, slot_of
+from nerloom.hashing import MISSING, KeyMap, mix, slot_of
 from nerloom.learners.base import UNSEEN
 
 _CHUNK_TOKENS = 1024  # so that a chunk's columns and features stay in the processor's cache
 _OFF_THE_EDGE = np.uint64(0x13198A2E03707344)
+_PATTERN = np.uint64(0xA4093822299F31D0)
+"""Not EMPTY_KEY, from which strings start: pattern 48 with "2" would meet pattern 50 with "0"."""
 _KEYS, _FEATURES, _CHECKSUM = range(3)
 
 
@@ -160,7 +162,7 @@ def _encode(
     last_slot = np.uint64(len(slots) - 1)
     for pattern in range(len(part_starts) - 1):
         first_use, use_count = use_starts[pattern], use_starts[pattern + 1] - use_starts[pattern]
-        seed = mix(EMPTY_KEY, uses[first_use, 0])
+        seed = mix(_PATTERN, uses[first_use, 0])
         for at in range(width):
             keys[at] = seed
         for part in range(part_starts[pattern], part_starts[pattern + 1]):

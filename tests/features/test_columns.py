@@ -246,3 +246,11 @@ def test_a_word_has_its_commonest_tag_in_the_chosen_training_text():
     usual = UsualTags.learn(table, spans, ["PER"], np.arange(len(table)) < 10)
     keys, tags = table_of("May Lee may Bo", parts=[usual])["usual_tag"], TagScheme("BIOES", ("PER",)).tags
     assert [tags[key - 2] for key in keys[:3]] == ["S-PER", "E-PER", "O"] and keys[3] == UNKNOWN
+
+
+def test_no_two_templates_share_a_feature_where_their_numbers_are_also_code_points():
+    templates = [(("form", 0),)] + [((f"copy{number}", 0),) for number in range(130)]
+    table = table_of(" ".join(map(chr, range(33, 127))))
+    table.made |= {template[0][0]: table["form"] for template in templates}
+    features = Vocabulary(templates, len(templates)).encode(table, learn=True)
+    assert len(np.unique(features)) == len(np.unique(table["form"])) * len(templates)
