@@ -2,6 +2,7 @@
 
 import shutil
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -47,7 +48,8 @@ def split(folder: Path, *, files: list[InputFile], options: ReadOptions, charact
 
 
 def tag_shard(folder: Path, *, model: Checkpoint, shard: Checkpoint, to: str) -> None:
-    tagged = _tagger(model.path).tag_many(load_documents(shard.path))
+    # A batch at a time. Shards already run side by side, and each further thread would hold on to memory.
+    tagged = chain.from_iterable(map(_tagger(model.path).tag_many, batches(load_documents(shard.path))))
     path = folder / shard.path.with_suffix(f".{to}").name
     if to == "parquet":
         rows = [(each.id, each.text, [entity._asdict() for entity in each.entities]) for each in tagged]
