@@ -1,4 +1,4 @@
-"""Every table of docs/benchmarks.md, which also says how to get the data. It takes about two hours.
+"""Every table of docs/benchmarks.md, which also says how to get the data. It takes about an hour and a half.
 
 Run as: python -m benchmarks DATA
 """
