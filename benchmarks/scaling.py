@@ -121,7 +121,7 @@ def recipes(data: Path, storage: Path) -> None:
             training = cost("run", *_gold(data), "--recipe", recipe, "--storage", storage / recipe, *untuned)
             tagger = nerloom.load(storage / recipe)
             latency = median(timed(partial(tagger.tag, _SENTENCE))[1] for _ in range(9))
-            _, seconds = timed(partial(list, tagger.tag_many(texts)))
+            seconds = median(timed(partial(list, tagger.tag_many(texts)))[1] for _ in range(5))
             f1 = 100 * score(test, list(tagger.tag_many(test))).f1
             yield [
                 f"`{recipe}`",
