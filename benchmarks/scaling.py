@@ -113,7 +113,8 @@ def commands(data: Path, storage: Path) -> None:
 
 def recipes(data: Path, storage: Path) -> None:
     test = read_split(data, ENGLISH, "test")
-    texts = [document.text for document in test]
+    words = _WORDS // 200
+    texts = _news(data, words, storage / "news.txt").read_text("utf-8").splitlines()
 
     def rows() -> Iterator[list[object]]:
         for recipe in ("fast", "boosting", "ensemble", "memory"):
@@ -121,19 +122,17 @@ def recipes(data: Path, storage: Path) -> None:
             training = cost("run", *_gold(data), "--recipe", recipe, "--storage", storage / recipe, *untuned)
             tagger = nerloom.load(storage / recipe)
             latency = median(timed(partial(tagger.tag, _SENTENCE))[1] for _ in range(9))
-            seconds = median(timed(partial(list, tagger.tag_many(texts)))[1] for _ in range(5))
+            _, seconds = timed(partial(list, tagger.tag_many(texts)))  # Once, or HanTa would know the words.
             f1 = 100 * score(test, list(tagger.tag_many(test))).f1
             yield [
                 f"`{recipe}`",
                 f"{f1:.2f}",
                 *_figures(training),
-                f"{token_count(test) / seconds:,.0f}",
+                f"{words / seconds:,.0f}",
                 f"{1000 * latency:.1f}",
             ]
 
-    print_table(
-        ["Recipe", "Test F1", "Training, s", "Peak MB", "Tokens a second", "One sentence, ms"], rows()
-    )
+    print_table(["Recipe", "Test F1", "Training, s", "Peak MB", "Words a second", "One sentence, ms"], rows())
 
 
 def growth(data: Path, storage: Path) -> None:
