@@ -4,7 +4,6 @@ Run as: python -m benchmarks.encoders DATA [--only costs|curve]
 """
 
 import time
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +25,7 @@ from nerloom.corpus.document import Document
 RECIPES = {"accurate": "#b4451f", "distilled": "#1f6fb4", "fast": "#555555"}
 EVERY = (50, 20, 5, 1)
 TAGGED_DOCUMENTS = {ENGLISH: 100, GERMAN: 50, CHINESE: 1000}
+RAW_TEXT = Path("raw/en/reuters-c50.txt.gz")
 PLOT = Path(__file__).parents[1] / "docs" / "learning-curve.svg"
 
 
@@ -38,14 +38,18 @@ def tagging_speed(model: Path, documents: list[Document]) -> float:
     return token_count(documents) / (time.process_time() - start)
 
 
-def costs(data: Path, storage: Path) -> None:
-    def rows() -> Iterator[list[object]]:
-        for corpus, count in TAGGED_DOCUMENTS.items():
-            run = train(corpus_config(data, corpus, "accurate", storage / corpus))
-            speed = tagging_speed(run.model, read_split(data, corpus, "test")[:count])
-            yield [corpus, run.f1("dev"), run.f1("test"), f"{run.cpu_seconds:,.0f}", f"{speed:,.0f}"]
+def cost_row(data: Path, corpus: str, recipe: str, storage: Path) -> list[object]:
+    """In a store of its own, so that its time includes all its encoding."""
+    raw = {"data.unannotated": data / RAW_TEXT} if recipe == "distilled" else {}
+    run = train(corpus_config(data, corpus, recipe, storage / f"{corpus}-{recipe}", **raw))
+    speed = tagging_speed(run.model, read_split(data, corpus, "test")[: TAGGED_DOCUMENTS[corpus]])
+    return [f"`{recipe}`", corpus, run.f1("dev"), run.f1("test"), f"{run.cpu_seconds:,.0f}", f"{speed:,.0f}"]
 
-    print_table(["`accurate`", "Dev F1", "Test F1", "Training, CPU s", "Tokens a CPU second"], rows())
+
+def costs(data: Path, storage: Path) -> None:
+    runs = [*((corpus, "accurate") for corpus in TAGGED_DOCUMENTS), (ENGLISH, "distilled")]
+    headings = ["Recipe", "Corpus", "Dev F1", "Test F1", "Training, CPU s", "Tokens a CPU second"]
+    print_table(headings, (cost_row(data, *run, storage) for run in runs))
 
 
 def curve(data: Path, storage: Path) -> None:
@@ -55,7 +59,7 @@ def curve(data: Path, storage: Path) -> None:
     for every in EVERY:
         settings = {
             "data.train": write_conll(documents[::every], storage / f"every-{every}.conll"),
-            "data.unannotated": data / "raw" / "en" / "reuters-c50.txt.gz",
+            "data.unannotated": data / RAW_TEXT,
         }
         runs = {name: train(corpus_config(data, ENGLISH, name, storage, **settings)) for name in RECIPES}
         rows.append([every, token_count(documents[::every]), *(run.f1("test") for run in runs.values())])
