@@ -32,8 +32,8 @@ class System(Part):
     def predict(self, table: TokenTable, sentences: Bools | None = None) -> Prediction:
         return self.learner.predict(self.maker.instances(table, sentences))
 
-    def best_tags(self, table: TokenTable, sentences: Bools | None = None) -> Ints:
-        return self.learner.best_tags(self.maker.instances(table, sentences))
+    def best_tags(self, table: TokenTable) -> Ints:
+        return self.learner.best_tags(self.maker.instances(table))
 
     def compute(self, table: TokenTable, column: str) -> Columns:
         if column in self._mentions.columns:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from nerloom.features.encoder.network import Network
 
 States = Iterable[tuple[str, NDArray[np.float16]]]
-"""EncoderInput' keys, each with its (words, dimensions) states, in any order."""
+"""Passages' keys, each with its (words, dimensions) states, in any order."""
 
 _WEIGHTS, _MOMENTS, _TABLE = "weights", "moments.npy", "states.npy"
 _STEPS = 24
