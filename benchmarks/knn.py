@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.common import corpus_config, print_table, recipe_examples, timed
-from nerloom.arrays import Bools, Ints, select_groups
+from nerloom.base.arrays import Bools, Ints, select_groups
 from nerloom.learners.base import UNSEEN, Examples
 from nerloom.learners.deepening import deepen, expand_grid
 from nerloom.learners.memory.learner import MemoryLearner

@@ -12,9 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from nerloom.arrays import Ints
-from nerloom.corpus.document import Document, Entity, GivenTokens
+from nerloom.base.arrays import Ints
+from nerloom.corpus.document import Document, Entity
 from nerloom.corpus.schemes import TagScheme
+from nerloom.text.tokens import GivenTokens
 
 _WINDOW = range(-2, 3)
 _EDGE = ["<edge>"] * 2

@@ -31,7 +31,7 @@ from benchmarks.common import (
 from nerloom.config import load_config
 from nerloom.corpus.document import Document
 from nerloom.evaluation.scores import score
-from nerloom.parts import load_part
+from nerloom.model.parts import load_part
 from nerloom.sample import FOLDER
 from nerloom.tagger import Deployment, Tagger
 from tasks.plan import Plan

@@ -30,10 +30,10 @@ from benchmarks.peers import CrfSuite, SpacyCnn
 from nerloom.config.systems import plan_systems
 from nerloom.corpus.document import Document
 from nerloom.evaluation.scores import score
+from nerloom.features.sets import FeatureSets
 from nerloom.features.table import TokenTable, out_of_fold
-from nerloom.features.templates import FeatureSets
 from nerloom.features.usual_tags import UsualTags
-from nerloom.parts import sources_for
+from nerloom.model.parts import sources_for
 from nerloom.system import Labelled, System, SystemSpec
 from nerloom.text.language import by_character
 from nerloom.text.segment import segment, token_spans

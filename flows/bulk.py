@@ -9,7 +9,7 @@ from prefect.states import Failed, State
 
 from flows.bulk_job import BulkJob
 from flows.tracking import Tracker
-from nerloom.errors import InputError
+from nerloom.base.errors import InputError
 
 
 @flow(name=BulkJob.flow_name, persist_result=False)

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import nerloom
 from flows.job import Job
+from nerloom.base.errors import InputError, did_you_mean
 from nerloom.corpus.files import find_files
 from nerloom.corpus.options import ReadOptions
-from nerloom.errors import InputError, suggestion
-from nerloom.model_folder import find_model
+from nerloom.model.folder import find_model
 from storage.checkpoints import Checkpoint, InputFile, Store
 from storage.claims import prune
 from tasks.bulk import copy_model, split, tag_shard
@@ -37,7 +37,7 @@ class BulkJob(Job):
     ) -> None:
         self.output = output.resolve()
         if to not in SHARD_FORMATS:
-            raise InputError(f'"{to}" is not a format for shards. {suggestion(to, SHARD_FORMATS)}')
+            raise InputError(f'"{to}" is not a format for shards. {did_you_mean(to, SHARD_FORMATS)}')
         if output.exists() and not (output / _STORE).is_dir() and (output.is_file() or any(output.iterdir())):
             raise InputError(f"{output} already holds other data. Name a new or empty folder for the shards.")
         stages = {"split": [], "tag": ["split"], "gather": ["tag"]}

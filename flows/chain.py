@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from nerloom.errors import InputError, suggestion
+from nerloom.base.errors import InputError, did_you_mean
 from tasks.embed import embed
 from tasks.evaluate import evaluate
 from tasks.featurize import featurize
@@ -38,7 +38,7 @@ STAGES = {stage.__name__: stage for stage in CHAIN}
 
 def stage_named(name: str) -> Stage:
     if name not in STAGES:
-        raise InputError(f'There is no stage "{name}". {suggestion(name, STAGES)}')
+        raise InputError(f'There is no stage "{name}". {did_you_mean(name, STAGES)}')
     return STAGES[name]
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from nerloom.errors import InputError
+from nerloom.base.errors import InputError
 from storage.checkpoints import Entry
 from tasks.run import Cluster, Order
 

@@ -21,7 +21,7 @@ from prefect.states import Crashed
 from prefect.types.entrypoint import EntrypointType
 
 from flows.training import training
-from nerloom.errors import InputError, suggestion
+from nerloom.base.errors import InputError, did_you_mean
 from storage.files import json_digest
 
 _POLL_SECONDS = 2
@@ -29,7 +29,7 @@ _POLL_SECONDS = 2
 
 def checked_schedule(cron: str | None, timezone: str) -> CronSchedule | None:
     if timezone not in (zones := available_timezones()):
-        advice = suggestion(timezone, zones)
+        advice = did_you_mean(timezone, zones)
         advice = "Name one such as Europe/Berlin." if advice.startswith("Choose") else advice
         raise InputError(f'"{timezone}" is not a time zone. {advice}')
     try:

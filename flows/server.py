@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
-from nerloom.errors import InputError
+from nerloom.base.errors import InputError
 from storage.files import write_atomically
 
 _STOP_SECONDS = 20

@@ -19,7 +19,7 @@ from prefect.states import Completed, Failed, State
 
 from flows.artifacts import PrefectObserver, conclude
 from flows.job import Job, StageResult
-from nerloom.errors import InputError
+from nerloom.base.errors import InputError
 from tasks.run import InputChanged, Observer
 
 RETRY_DELAYS = [2.0, 30.0]

@@ -12,8 +12,8 @@ from pydantic import Field
 from flows.chain import STAGES
 from flows.tracking import Tracker
 from flows.training_job import TrainingJob
+from nerloom.base.errors import InputError
 from nerloom.config import load_config
-from nerloom.errors import InputError
 
 NO_STAGE = "none"
 _DESCRIPTION = "Train, evaluate and publish a recogniser, redoing only what has changed."

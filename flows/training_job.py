@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 
 from flows.chain import CHAIN, STAGES, Stage, stage_named, upstream_of
 from flows.job import Job, Report, StageResult, Verdict, status_of
+from nerloom.base.errors import InputError
 from nerloom.config import Config
-from nerloom.errors import InputError
 from storage.checkpoints import Store, TrialStore
 from storage.registry import Registry, version_of
 from tasks.ingest import ingest

@@ -3,7 +3,7 @@
 from os import PathLike
 from typing import TYPE_CHECKING
 
-from nerloom.errors import InputError
+from nerloom.base.errors import InputError
 
 if TYPE_CHECKING:
     from nerloom.tagger import Tagger

@@ -1,74 +1,17 @@
-"""A loaded model: text in, entities out."""
+"""What `nerloom.load` returns: a model, with the ways to look into it."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
-from itertools import chain, pairwise
-from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from collections.abc import Iterable
 
-import numpy as np
-
-from nerloom import model_folder
-from nerloom.arrays import Bools, Floats, Ints, group_of, select_groups
-from nerloom.batches import batches
-from nerloom.corpus.document import Document, Entity
-from nerloom.errors import InputError
-from nerloom.features.gazetteer import Gazetteer
-from nerloom.features.table import Part, TokenTable
-from nerloom.learners.base import Prediction
-from nerloom.parallel import thread_map
-from nerloom.parts import load_part, sources_for
-from nerloom.splits import sentence_keys
-from nerloom.system import System
-from nerloom.text.segment import segment
-
-if TYPE_CHECKING:
-    from nerloom.explanation.evidence import Explanation
+from nerloom.corpus.batches import batches
+from nerloom.corpus.document import Document
+from nerloom.inspection.evidence import Explanation
+from nerloom.inspection.explainer import Explainer
+from nerloom.inspection.suggestion import most_informative
+from nerloom.model.model import Model
 
 
-@dataclass(frozen=True)
-class Deployment:
-    """How a model's parts are used."""
-
-    language: str
-    force: bool
-    """Whether every listed name is tagged."""
-    lone_system: str | None
-    """The system for documents of one sentence, if they have their own."""
-
-
-class Tagger:
-    """Finds entities. It holds no state between calls, so threads may share one."""
-
-    def __init__(self, parts: Sequence[Part], deployment: Deployment, folder: Path | None = None) -> None:
-        """The last part is the system that decides."""
-        systems = [part for part in parts if isinstance(part, System)]
-        system = systems[-1]
-        self.language, self.system, self.folder = deployment.language, system, folder
-        self._lone_system = next((each for each in systems if each.spec.name == deployment.lone_system), None)
-        self.sources = sources_for(self.language, parts)
-        self.forced = next((part for part in parts if deployment.force and isinstance(part, Gazetteer)), None)
-        listed = self.forced.labels if self.forced else ()
-        self.labels = tuple(dict.fromkeys([*system.spec.labels, *listed]))
-
-    @classmethod
-    def load(cls, path: str | PathLike[str]) -> Self:
-        folder = model_folder.find_model(Path(path))
-        manifest = model_folder.read_manifest(folder)
-        parts = [load_part(folder / model_folder.PARTS / name) for name in manifest["parts"]]
-        return cls(parts, Deployment(**manifest["deployment"]), folder)
-
-    def tag(self, text: str | Document, *, threshold: float = 0.0) -> Document:
-        """The document with its entities, leaving out those with a confidence under `threshold`."""
-        return self._tag_batch(next(batches([text])), threshold)[0]
-
-    def tag_many(self, texts: Iterable[str | Document], *, threshold: float = 0.0) -> Iterator[Document]:
-        """The same for a stream of any length: in order, in batches, on all cores."""
-        if isinstance(texts, str):
-            raise TypeError("tag_many takes several texts. Use tag for a single one.")
-        return chain.from_iterable(thread_map(partial(self._tag_batch, threshold=threshold), batches(texts)))
+class Tagger(Model):
+    """Finds entities, says why, and chooses what to annotate next. Threads may share one."""
 
     def explain(
         self,
@@ -76,101 +19,16 @@ class Tagger:
         *,
         expected: Iterable[str | tuple[int, int]] = (),
         label: str | None = None,
-    ) -> list["Explanation"]:
+    ) -> list[Explanation]:
         """Why each entity was found, and then why each `expected` name or (start, end) was not.
 
         Those are weighed as `label`, or else as whichever label they come nearest to.
         """
-        from nerloom.explanation.explainer import Explainer
-
         explainer = Explainer(self, next(batches([text]))[0])
         return explainer.explain([expected] if isinstance(expected, str) else expected, label)
 
     def suggest(self, texts: Iterable[str | Document], count: int = 50) -> list[Document]:
         """The `count` documents most worth annotating, best first, with the model's entities."""
-        from nerloom.suggestion import most_informative
-
         if isinstance(texts, str):
             raise TypeError("suggest takes several texts to choose from, not one.")
         return list(self.tag_many(most_informative(self, texts, count)))
-
-    def table(self, documents: Sequence[Document]) -> TokenTable:
-        return TokenTable(segment(documents, self.language), self.sources, documents)
-
-    def system_for(self, table: TokenTable) -> System:
-        """The system that decides the table's longest document."""
-        return self._lone_system if self._lone_system and table.lone_sentences.all() else self.system
-
-    def predict(self, table: TokenTable) -> Prediction:
-        system = self.system_for(table)
-        prediction = system.predict(table)
-        if not self._lone_system or system is self._lone_system or not table.lone_sentences.any():
-            return prediction
-        rows, _ = select_groups(table.tokens.sentence_starts, table.lone_sentences)
-        return prediction.overruled(rows, self._lone_system.predict(table, table.lone_sentences))
-
-    def tag_table(
-        self, table: TokenTable, documents: Sequence[Document], threshold: float = 0.0
-    ) -> list[Document]:
-        """`documents`, which `table` was made from, with the model's entities in place of their own."""
-        if not 0 <= threshold <= 1:
-            raise InputError(f"threshold is {threshold}, but confidences run from 0 to 1.")
-        prediction = self.predict(table)
-        spans, confidence = prediction.spans, prediction.span_confidence
-        if self.forced:
-            spans, confidence = _with_listed(
-                spans, confidence, self.forced.matches(table.tokens), self.labels
-            )
-        rounded = confidence.astype(np.float64).round(4)
-        if threshold:
-            spans, rounded = spans[rounded >= threshold], rounded[rounded >= threshold]
-        entities, bounds = self._entities(table, spans, rounded.tolist())
-        return [
-            Document(each.text, each.id, entities[first:end], each.tokens, each.source, each.line)
-            for each, (first, end) in zip(documents, pairwise(bounds), strict=True)
-        ]
-
-    def trained_on(self, documents: Sequence[Document]) -> Bools:
-        """For each document, whether most of it is sentences that the model was trained on."""
-        assert self.folder is not None
-        tokens = segment(documents, self.language)
-        seen = np.isin(sentence_keys(tokens), np.load(self.folder / model_folder.TRAINED_ON))
-        votes = np.where(seen, 1, -1) * np.diff(tokens.sentence_starts)
-        return np.bincount(group_of(tokens.document_starts), votes, len(documents)) > 0
-
-    def _tag_batch(self, documents: list[Document], threshold: float) -> list[Document]:
-        return self.tag_table(self.table(documents), documents, threshold)
-
-    def _entities(
-        self, table: TokenTable, spans: Ints, confidence: list[float]
-    ) -> tuple[list[Entity], list[int]]:
-        """The entities of all documents, and where each document's start among them."""
-        tokens = table.tokens
-        starts, ends = tokens.starts[spans[:, 0]], tokens.ends[spans[:, 1] - 1]
-        origins = tokens.text_starts[tokens.text_starts.searchsorted(starts, "right") - 1]
-        names = map(tokens.text.__getitem__, map(slice, starts.tolist(), ends.tolist()))
-        labels = map(self.labels.__getitem__, spans[:, 2].tolist())
-        fields = zip(
-            (starts - origins).tolist(), (ends - origins).tolist(), labels, names, confidence, strict=True
-        )
-        # As `Entity._make` would, but without a call into Python for each.
-        entities = list(map(partial(tuple.__new__, Entity), fields))
-        return entities, starts.searchsorted(tokens.text_starts).tolist()
-
-
-def _with_listed(
-    spans: Ints, confidence: Floats, matches: list[tuple[int, int, list[str]]], labels: Sequence[str]
-) -> tuple[Ints, Floats]:
-    """Listed names, and the predictions that overlap none. The model decides between a name's labels."""
-    if not matches:
-        return spans, confidence
-    predicted = {(first, end): labels[label] for first, end, label in spans.tolist()}
-    rows = []
-    for first, end, choices in matches:
-        label = predicted.get((first, end))
-        rows.append((first, end, labels.index(label if label in choices else choices[0])))
-    listed = np.array(rows, np.int32)
-    clear = listed[:, 1].searchsorted(spans[:, 0], "right") == listed[:, 0].searchsorted(spans[:, 1])
-    spans = np.concatenate([spans[clear], listed])
-    order = np.argsort(spans[:, 0])
-    return spans[order], np.concatenate([confidence[clear], np.ones(len(listed), np.float32)])[order]

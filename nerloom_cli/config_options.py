@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from nerloom.errors import InputError
+from nerloom.base.errors import InputError
 from nerloom.sample import CONFIG
 from nerloom_cli.options import Reading
 from nerloom_cli.output import say

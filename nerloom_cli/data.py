@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from nerloom.base.terminal import printable
 from nerloom.corpus.options import ReadOptions
-from nerloom.terminal import printable
 from nerloom_cli.options import AsJson, Files, Output, Reading, To, reading_option, with_option_group
 from nerloom_cli.output import open_output, output_format, print_notes, print_scores
 

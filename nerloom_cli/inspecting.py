@@ -10,7 +10,7 @@ from nerloom_cli.options import AsJson, Files, Model, Output, Reading, To, with_
 from nerloom_cli.output import open_output, output_format
 
 if TYPE_CHECKING:
-    from nerloom.explanation.evidence import Explanation
+    from nerloom.inspection.evidence import Explanation
 
 
 def explain(

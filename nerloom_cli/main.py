@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import typer
 
-from nerloom.errors import InputError
+from nerloom.base.errors import InputError
 from nerloom_cli import data, inspecting, operate, project, run, tagging
 from nerloom_cli.output import say
 

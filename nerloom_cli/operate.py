@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from nerloom.errors import InputError
+from nerloom.base.errors import InputError
 from nerloom_cli.config_options import DEFAULT_CONFIG, ConfigFile, config_path
 from nerloom_cli.options import AsJson, Files, Model, Reading, Tracking, with_option_group
 from nerloom_cli.output import say

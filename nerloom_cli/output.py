@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, TextIO
 
 import typer
 
-from nerloom.errors import InputError
-from nerloom.terminal import printable
+from nerloom.base.errors import InputError
+from nerloom.base.terminal import printable
 
 if TYPE_CHECKING:
     from nerloom.corpus.reading import Corpus

@@ -11,7 +11,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 from flows.job import Job
 from flows.server import Server
-from nerloom.errors import InputError
+from nerloom.base.errors import InputError
 from nerloom_cli.output import say
 from tasks.run import Observer
 

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
+from nerloom.base.terminal import printable
 from nerloom.recipes import RECIPES
 from nerloom.sample import LANGUAGES, create_project
-from nerloom.terminal import printable
 
 
 def init(

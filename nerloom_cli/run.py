@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from nerloom.errors import InputError
+from nerloom.base.errors import InputError
 from nerloom_cli.config_options import ConfigFile, Overrides
 from nerloom_cli.options import AsJson, Tracking, with_option_group
 

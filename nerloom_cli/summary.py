@@ -8,7 +8,7 @@ from typing import Any
 import typer
 
 from flows.job import Job, StageResult
-from nerloom.terminal import printable
+from nerloom.base.terminal import printable
 from storage.registry import Registry
 from tasks.report import REPORT
 

@@ -19,7 +19,7 @@ from urllib.parse import quote
 
 from filelock import FileLock
 
-from nerloom.errors import InputError
+from nerloom.base.errors import InputError
 from storage import files
 
 NAME_LENGTH = 20

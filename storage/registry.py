@@ -18,8 +18,8 @@ from typing import Literal
 from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
-from nerloom.errors import InputError
-from nerloom.model_folder import CARD, LIVE, MANIFEST, TRAINING_TEXT, NewerFormat, check_format, read_manifest
+from nerloom.base.errors import InputError
+from nerloom.model.folder import CARD, LIVE, MANIFEST, TRAINING_TEXT, NewerFormat, check_format, read_manifest
 from storage import files
 from storage.checkpoints import Checkpoint
 

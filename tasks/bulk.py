@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 import nerloom
-from nerloom.batches import batches
+from nerloom.corpus.batches import batches
 from nerloom.corpus.options import ReadOptions
 from nerloom.corpus.parquet import load_documents, save_documents
 from nerloom.corpus.reading import read_raw

@@ -10,7 +10,7 @@ from nerloom.features.embedding import Embedding
 from nerloom.features.encoder.settings import COLUMN
 from nerloom.features.table import TokenTable
 from nerloom.features.vectors import VectorSettings
-from nerloom.parts import save_part, sources_for
+from nerloom.model.parts import save_part, sources_for
 from nerloom.text.segment import segment
 from storage.checkpoints import Checkpoint
 from tasks.encode import encode_splits

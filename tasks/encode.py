@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from nerloom.base.errors import InputError
 from nerloom.config.schema import Embed
-from nerloom.errors import InputError
 from nerloom.features.encoder.part import Encoder
 from nerloom.features.encoder.passages import EncoderInput
 from nerloom.features.encoder.settings import default_encoder
-from nerloom.parts import load_part, save_part
+from nerloom.model.parts import load_part, save_part
 from storage.checkpoints import Checkpoint, InputFile, key_of
 from storage.files import json_digest
 from tasks.encode_shard import encode_shard, passages_in, read_states

@@ -10,14 +10,14 @@ import numpy as np
 
 from nerloom.corpus.parquet import load_documents
 from nerloom.corpus.passages import joined_entities
+from nerloom.corpus.splits import sentence_keys
 from nerloom.evaluation.scores import score
 from nerloom.evaluation.selection import FEWEST_DEV_ENTITIES, select_system
-from nerloom.model_card import model_card
-from nerloom.model_folder import TRAINING_TEXT, write_model
-from nerloom.parts import describe_part, load_part
-from nerloom.splits import sentence_keys
+from nerloom.model.card import model_card
+from nerloom.model.folder import TRAINING_TEXT, write_model
+from nerloom.model.model import Deployment, Model
+from nerloom.model.parts import describe_part, load_part
 from nerloom.system import SystemSpec
-from nerloom.tagger import Deployment, Tagger
 from nerloom.text.segment import segment
 from storage.checkpoints import Checkpoint
 from tasks.plan import Plan, read_json
@@ -94,7 +94,7 @@ def score_system(
     folder: Path, table: TableFiles, documents: Checkpoint, parts: list[Checkpoint], deployment: Deployment
 ) -> None:
     loaded, gold = [load_part(part.path) for part in parts], load_documents(documents.path)
-    predicted = Tagger(loaded, deployment).tag_table(table.open(*loaded), gold)
+    predicted = Model(loaded, deployment).tag_table(table.open(*loaded), gold)
     (folder / _SCORES).write_text(json.dumps(score(gold, predicted).to_json()))
     (folder / PREDICTED).write_text(json.dumps(joined_entities(predicted)))
 

@@ -15,7 +15,7 @@ from nerloom.features.table import Part, out_of_fold
 from nerloom.features.table_files import save_columns
 from nerloom.features.templates import family
 from nerloom.features.usual_tags import UsualTags
-from nerloom.parts import DESCRIPTION, load_part, save_part
+from nerloom.model.parts import DESCRIPTION, load_part, save_part
 from nerloom.text.language import by_character
 from storage.checkpoints import Checkpoint
 from tasks.plan import Plan, read_json

@@ -18,9 +18,9 @@ from nerloom.features.encoder.settings import COLUMN
 from nerloom.features.table import Source, TokenTable
 from nerloom.features.table_files import load_sentence_starts, save_columns, save_tokens
 from nerloom.features.templates import family
-from nerloom.harvesting import Thresholds, worth_keeping
 from nerloom.learners import learner_class
-from nerloom.parts import load_part, sources_for
+from nerloom.model.parts import load_part, sources_for
+from nerloom.system.harvesting import Thresholds, worth_keeping
 from nerloom.text.segment import segment
 from storage.checkpoints import Checkpoint
 from tasks.encode import ENCODER, WEIGHTS, stored_states

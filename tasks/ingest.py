@@ -7,17 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
+from nerloom.base.errors import InputError
 from nerloom.config.schema import Config
 from nerloom.corpus.checks import check_corpus
 from nerloom.corpus.document import Document
 from nerloom.corpus.files import find_files
 from nerloom.corpus.name_lists import read_name_lists
 from nerloom.corpus.parquet import load_documents, save_documents, save_name_lists
+from nerloom.corpus.raw_text import screen, shards
 from nerloom.corpus.reading import Corpus, Dropped, ReadOptions, Repair, read_corpus, read_raw
-from nerloom.errors import InputError
+from nerloom.corpus.splits import hold_out
 from nerloom.features.catalogue import FROM_RAW_TEXT
-from nerloom.raw_text import screen, shards
-from nerloom.splits import hold_out
 from nerloom.text.language import detect_language
 from nerloom.text.segment import segment
 from storage.checkpoints import Checkpoint, InputFile

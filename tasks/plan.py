@@ -6,10 +6,11 @@ from functools import cached_property
 from typing import Any
 
 from nerloom.config.systems import SystemPlan, plan_systems
+from nerloom.corpus.splits import Folds
 from nerloom.features.catalogue import DENSE_FAMILIES, built_in_sources, kind_of
-from nerloom.features.templates import FeatureSets, columns_of, family
-from nerloom.parts import DESCRIPTION, describe_part
-from nerloom.splits import Folds
+from nerloom.features.sets import FeatureSets
+from nerloom.features.templates import columns_of, family
+from nerloom.model.parts import DESCRIPTION, describe_part
 from nerloom.system import SystemSpec
 from nerloom.text.language import by_character
 from storage.checkpoints import Checkpoint

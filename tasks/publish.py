@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
-from nerloom.errors import InputError
+from nerloom.base.errors import InputError
 from nerloom.evaluation.selection import FEWEST_DEV_ENTITIES
 from storage.registry import Ledger, Registry, Standing, Version, version_of
 from tasks.compare import Comparison, compare, read_comparison

@@ -15,7 +15,7 @@ from nerloom.evaluation.disagreements import Disagreement
 from nerloom.evaluation.mistakes import likely_mistakes
 from nerloom.evaluation.report import Findings, Harvest, Split, render_report
 from nerloom.features.table_files import load_tokens
-from nerloom.parts import describe_part
+from nerloom.model.parts import describe_part
 from nerloom.system import SystemSpec
 from tasks.harvest import labelled_shards
 from tasks.plan import Plan, read_json

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from nerloom.learners import learner_class
-from nerloom.parts import load_part, save_part
+from nerloom.model.parts import load_part, save_part
 from nerloom.system import Labelled, System, SystemSpec
 from storage.checkpoints import Checkpoint
 from tasks.harvest import labelled_shards

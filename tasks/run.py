@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from nerloom.parallel import thread_count
+from nerloom.base.threads import thread_count
 from storage.checkpoints import Checkpoint, Entry, Store, TrialStore, key_of
 from storage.claims import Claim, previous_manifest
 from tasks.keys import Ingredients, describe_changes, first_and_more, ingredients_of

@@ -4,14 +4,14 @@ from pathlib import Path
 
 import numpy as np
 
-from nerloom.arrays import Ints
+from nerloom.base.arrays import Ints
 from nerloom.corpus.parquet import load_documents
-from nerloom.corpus_column import CorpusColumn
 from nerloom.features.catalogue import PARTS_OF_SPEECH
 from nerloom.features.table import TokenTable
 from nerloom.features.table_files import save_columns, save_tokens
 from nerloom.features.templates import Template
-from nerloom.parts import load_part, save_part, sources_for
+from nerloom.model.parts import load_part, save_part, sources_for
+from nerloom.system.corpus_column import CorpusColumn
 from nerloom.text import segment as segmenter
 from storage.checkpoints import Checkpoint
 from tasks.plan import Plan

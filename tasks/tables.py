@@ -6,11 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from nerloom.arrays import Ints
+from nerloom.base.arrays import Ints
 from nerloom.features.encoder.part import StoredStates
 from nerloom.features.table import Source, TokenTable
 from nerloom.features.table_files import StoredColumns, load_tokens
-from nerloom.parts import load_part, sources_for
+from nerloom.model.parts import load_part, sources_for
 from nerloom.system import Labelled, SystemSpec
 from storage.checkpoints import Checkpoint
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from nerloom.corpus.splits import Folds
 from nerloom.features.table_files import save_columns
-from nerloom.parts import save_part
-from nerloom.splits import Folds
+from nerloom.model.parts import save_part
 from nerloom.system import System, SystemSpec
 from storage.checkpoints import Checkpoint
 from tasks.plan import Plan

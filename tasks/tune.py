@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from nerloom.corpus.splits import Folds
 from nerloom.learners import learner_class
 from nerloom.learners.deepening import deepen, expand_grid
-from nerloom.splits import Folds
 from nerloom.system import InstanceMaker, SystemSpec
 from tasks.plan import Plan
 from tasks.run import Outputs, Run, Step, report_progress

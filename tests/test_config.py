@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
+from nerloom.base.errors import InputError
 from nerloom.config import load_config, parse_override
 from nerloom.config.systems import plan_systems
-from nerloom.errors import InputError
 from nerloom.recipes import RECIPES
 
 CLEAN = "recipe: memory\ndata:\n  train: a.conll\n  gazetteers: [x, y]\ntrain:\n  folds: 3\n"

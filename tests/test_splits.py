@@ -5,17 +5,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nerloom.arrays import offsets_of
+from nerloom.base.arrays import offsets_of
 from nerloom.corpus.document import Document
 from nerloom.corpus.parquet import load_documents, save_documents
+from nerloom.corpus.raw_text import SHARD_TOKENS, screen, shards
 from nerloom.corpus.reading import read_corpus
 from nerloom.corpus.schemes import TagScheme
+from nerloom.corpus.splits import Folds, hold_out
 from nerloom.corpus.writing import write_documents
 from nerloom.evaluation.selection import select_system
-from nerloom.harvesting import Thresholds, worth_keeping
-from nerloom.raw_text import SHARD_TOKENS, screen, shards
 from nerloom.sample import FOLDER
-from nerloom.splits import Folds, hold_out
+from nerloom.system.harvesting import Thresholds, worth_keeping
 from nerloom.text.segment import segment
 
 

@@ -7,10 +7,10 @@ from typing import Any, get_args
 
 from pydantic import ValidationError
 
+from nerloom.base.errors import InputError, did_you_mean
 from nerloom.config.schema import Config, Section
 from nerloom.config.systems import SettingError, checked_settings, describe, plan_systems
 from nerloom.config.yaml_files import parse_value, read_yaml
-from nerloom.errors import InputError, suggestion
 from nerloom.features.vectors import VectorSettings
 from nerloom.recipes import recipe_path
 
@@ -93,7 +93,7 @@ def _explain(problem: Any, place: list[str]) -> str:
         if section and place[-1] in section.model_fields and name != "systems":
             return f'unknown key. Did you mean "{name}.{place[-1]}"?'
     siblings = (sections.get(place[0]) if len(place) > 1 else None) or Config
-    return f"unknown key. {suggestion(place[-1], siblings.model_fields)}"
+    return f"unknown key. {did_you_mean(place[-1], siblings.model_fields)}"
 
 
 def _section_in(annotation: Any) -> type[Section] | None:

@@ -6,10 +6,11 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from nerloom.base.errors import InputError, did_you_mean
 from nerloom.config.schema import Config, SystemSettings
-from nerloom.errors import InputError, suggestion
 from nerloom.features.encoder.settings import COLUMN, require_extra
-from nerloom.features.templates import FeatureSets, columns_of
+from nerloom.features.sets import FeatureSets
+from nerloom.features.templates import columns_of
 from nerloom.learners import learner_class
 
 
@@ -50,7 +51,7 @@ def plan_systems(config: Config) -> dict[str, SystemPlan]:
         raise SettingError("systems", "none can be published from annotations alone. Keep or add one.")
     for name in config.tune.grids:
         if name not in config.systems:
-            raise SettingError(f"tune.grids.{name}", f"there is no such system. {suggestion(name, plans)}")
+            raise SettingError(f"tune.grids.{name}", f"there is no such system. {did_you_mean(name, plans)}")
     return plans
 
 
@@ -59,7 +60,7 @@ def checked_settings(kind: type, values: dict[str, Any], key: str) -> dict[str, 
     names = [field.name for field in fields(kind)]
     for name in values:
         if name not in names:
-            raise SettingError(f"{key}.{name}", f"unknown key. {suggestion(name, names)}")
+            raise SettingError(f"{key}.{name}", f"unknown key. {did_you_mean(name, names)}")
     try:
         checked: Any = TypeAdapter(kind).validate_python(values)
     except ValidationError as error:
@@ -92,7 +93,7 @@ def _check_references(
         for other in filter(None, others):
             if other not in earlier:
                 problem = (
-                    f'"{other}" is not an earlier system. {suggestion(other, earlier) if earlier else ""}'
+                    f'"{other}" is not an earlier system. {did_you_mean(other, earlier) if earlier else ""}'
                 )
                 raise SettingError(f"systems.{name}.{key}", problem)
             if earlier[other].harvest_from or (key == "builds_on" and earlier[other].builds_on):
@@ -107,7 +108,7 @@ def _check_references(
 def _check_stand_in(name: str, written: SystemSettings, config: Config) -> None:
     for other in written.for_lone_sentences_of:
         if other not in config.systems:
-            problem = f'there is no system "{other}". {suggestion(other, config.systems)}'
+            problem = f'there is no system "{other}". {did_you_mean(other, config.systems)}'
             raise SettingError(f"systems.{name}.for_lone_sentences_of", problem)
 
 
@@ -128,7 +129,7 @@ def _inherit(
     features = tuple(dict.fromkeys([*parent.features, *written.features]))
     if not learner or not features:
         problem = "needs a `learner` and `features`, or an earlier system that it is `like`."
-        raise SettingError(f"systems.{name}", f"{problem} {suggestion(name, earlier) if earlier else ''}")
+        raise SettingError(f"systems.{name}", f"{problem} {did_you_mean(name, earlier) if earlier else ''}")
     kind = learner_class(learner).Settings
     same_learner = learner == parent.learner
     settings = (parent.settings if same_learner else {}) | written.settings

@@ -5,8 +5,8 @@ from typing import Any
 
 import yaml
 
+from nerloom.base.errors import InputError
 from nerloom.corpus.files import text_blocks
-from nerloom.errors import InputError
 
 
 def read_yaml(path: Path) -> tuple[dict[str, Any], dict[str, int]]:

@@ -7,11 +7,11 @@ from itertools import combinations
 from typing import Any, NamedTuple, Self
 from unicodedata import normalize
 
+from nerloom.base.terminal import printable
 from nerloom.corpus.document import Document, Entity
 from nerloom.corpus.layout import heading
 from nerloom.corpus.source import Corpus, Dropped, Repair, line_at, quoted
 from nerloom.corpus.spans import UNSPACED, cuts_word
-from nerloom.terminal import printable
 
 RARE_BELOW = 10
 # Shorter sentences, such as datelines, recur by chance.

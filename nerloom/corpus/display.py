@@ -5,10 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from html import escape
 from itertools import cycle
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
-from nerloom.corpus.document import Document, Entity
-from nerloom.terminal import printable
+from nerloom.base.terminal import printable
 
 _PAGE_START = (
     '<!doctype html>\n<meta charset="utf-8">\n'
@@ -19,6 +18,13 @@ _PAGE_START = (
     "<style>html{color-scheme:light dark}body{font-family:system-ui,sans-serif;max-width:48em;margin:auto;"
     "padding:0 1em}p+p{border-top:1px solid #8884;padding-top:1em}</style>\n"
 )
+
+
+class Marked(Protocol):
+    """What is shown of a document."""
+
+    text: str
+    entities: list[Any]
 
 
 class Colour(NamedTuple):
@@ -38,7 +44,7 @@ def new_palette() -> Palette:
 _NOTEBOOK_PALETTE = new_palette()  # shared, so that a label keeps its colour from cell to cell
 
 
-def terminal_lines(documents: Iterable[Document], *, colour: bool = True) -> Iterator[str]:
+def terminal_lines(documents: Iterable[Marked], *, colour: bool = True) -> Iterator[str]:
     """Entities stand as `[Ada Okafor PER]`, so that they show without colour too."""
     palette = new_palette()
 
@@ -52,14 +58,14 @@ def terminal_lines(documents: Iterable[Document], *, colour: bool = True) -> Ite
         yield "\n"
 
 
-def html_page(documents: Iterable[Document]) -> Iterator[str]:
+def html_page(documents: Iterable[Marked]) -> Iterator[str]:
     palette = new_palette()
     yield _PAGE_START
     for document in documents:
         yield html_paragraph(document, palette)
 
 
-def html_paragraph(document: Document, palette: Palette = _NOTEBOOK_PALETTE) -> str:
+def html_paragraph(document: Marked, palette: Palette = _NOTEBOOK_PALETTE) -> str:
     """Styles are inline, since notebooks drop style sheets. The classes keep MathJax off dollar signs."""
     pieces = (
         _mark(text, entity, palette[entity.label]) if entity else escape(text)
@@ -71,14 +77,14 @@ def html_paragraph(document: Document, palette: Palette = _NOTEBOOK_PALETTE) -> 
     )
 
 
-def _mark(text: str, entity: Entity, colour: Colour) -> str:
+def _mark(text: str, entity: Any, colour: Colour) -> str:
     title = "" if entity.confidence is None else f' title="confidence {entity.confidence:.2f}"'
     style = f"background:hsl({colour.hue} 75% 50%/.25);color:inherit;padding:.15em .3em;border-radius:.3em"
     label = f'<b style="font-size:.7em;margin-left:.5em">{escape(printable(entity.label))}</b>'
     return f'<mark{title} style="{style}">{escape(text)}{label}</mark>'
 
 
-def _pieces(document: Document) -> Iterator[tuple[str, Entity | None]]:
+def _pieces(document: Marked) -> Iterator[tuple[str, Any]]:
     """The text cut at each edge of an entity, with its controls spelled out."""
     position = 0
     for entity in document.entities:

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from nerloom.arrays import Ints
+from nerloom.corpus.display import html_paragraph
+from nerloom.text.tokens import GivenTokens
 
 
 class Entity(NamedTuple):
@@ -14,20 +15,6 @@ class Entity(NamedTuple):
     label: str
     text: str
     confidence: float | None = None
-
-
-@dataclass(slots=True, eq=False)
-class GivenTokens:
-    """The tokens, sentences and extra columns that a file came with."""
-
-    starts: Ints
-    ends: Ints
-    sentence_starts: Ints
-    """The first token of each sentence, followed by the number of tokens."""
-    columns: dict[str, list[str]] = field(default_factory=dict)
-    """`pos` and `chunk`, where the file has them: a value a token."""
-    lines: Ints | None = None
-    """Each token's line, where the file has a token a line."""
 
 
 @dataclass(slots=True)
@@ -45,6 +32,4 @@ class Document:
 
     def _repr_html_(self) -> str:
         """What a notebook shows."""
-        from nerloom.corpus.display import html_paragraph
-
         return html_paragraph(self)

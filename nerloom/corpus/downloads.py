@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.request import urlopen
 
-from nerloom.errors import InputError, suggestion
+from nerloom.base.errors import InputError, did_you_mean
 
 HOST = "https://raw.githubusercontent.com"
 MIRROR_VARIABLE = "NERLOOM_CORPUS_MIRROR"
@@ -116,7 +116,7 @@ def download_corpus(name: str, folder: Path, base_url: str | None = None) -> dic
     `base_url`, or else NERLOOM_CORPUS_MIRROR, names a mirror that serves REPOSITORY/COMMIT/PATH.
     """
     if name not in OPEN_CORPORA:
-        raise InputError(f'"{name}" is not a corpus that nerloom knows. {suggestion(name, OPEN_CORPORA)}')
+        raise InputError(f'"{name}" is not a corpus that nerloom knows. {did_you_mean(name, OPEN_CORPORA)}')
     corpus = OPEN_CORPORA[name]
     host = (base_url or os.environ.get(MIRROR_VARIABLE) or HOST).rstrip("/")
     paths = {split: folder / f"{split}.conll" for split in corpus.files}

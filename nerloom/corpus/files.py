@@ -13,7 +13,7 @@ from typing import Any
 
 import webencodings
 
-from nerloom.errors import InputError
+from nerloom.base.errors import InputError
 
 STANDARD_INPUT = Path("-")
 _BLOCK_BYTES = 1 << 20

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from nerloom.base.errors import InputError
 from nerloom.corpus.source import Source, quoted
 from nerloom.corpus.tags import OUTSIDE_TAGS, is_integer, is_tag
-from nerloom.errors import InputError
 
 Row = Sequence[str]
 

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from nerloom.base.errors import InputError
 from nerloom.corpus.files import stem_of
 from nerloom.corpus.layout import find_heading, heading
 from nerloom.corpus.options import MAX_LABELS, ReadOptions
 from nerloom.corpus.sheets import EXCEL_SUFFIXES, HEADER_ROWS, Sheet, read_sheets
 from nerloom.corpus.source import Repair, Source, quoted
 from nerloom.corpus.tags import plain_label
-from nerloom.errors import InputError
 
 _NAME_HEADINGS = ("name", "names", "fullname", "entityname", "entity", "term", "phrase", "text", "名称")
 _LABEL_HEADINGS = ("label", "labels", "entitylabel", "entitytype", "tag", "标签")

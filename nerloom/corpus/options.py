@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from nerloom.errors import InputError, suggestion
+from nerloom.base.errors import InputError, did_you_mean
 
 READ_FORMATS = {
     **dict.fromkeys(("conll", "columns"), "columns"),
@@ -37,4 +37,4 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         if self.format is not None and self.format not in READ_FORMATS:
-            raise InputError(f'"{self.format}" is not a format. {suggestion(self.format, READ_FORMATS)}')
+            raise InputError(f'"{self.format}" is not a format. {did_you_mean(self.format, READ_FORMATS)}')

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from nerloom.corpus.document import Document, Entity, GivenTokens
+from nerloom.corpus.document import Document, Entity
 from nerloom.corpus.name_lists import NameList
+from nerloom.text.tokens import GivenTokens
 
 # Text is stored as bytes, since Parquet's strings cannot hold the lone surrogates that JSON can.
 _SCHEMA = {"text": pl.Binary, "about": pl.String, "tokens": pl.Binary}

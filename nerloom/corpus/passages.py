@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from nerloom.arrays import Ints
+from nerloom.base.arrays import Ints
 from nerloom.corpus.document import Document, Entity
 from nerloom.corpus.source import line_at
 from nerloom.text.tokens import Tokens

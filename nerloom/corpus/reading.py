@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from nerloom.base.errors import InputError
+from nerloom.base.terminal import printable
 from nerloom.corpus.document import Document
 from nerloom.corpus.files import split_lines, suffix_of, text_of_annotations
 from nerloom.corpus.formats import brat, columns, conllu, json_files, records, tables
 from nerloom.corpus.options import MAX_LABELS, READ_FORMATS, ReadOptions
 from nerloom.corpus.sheets import EXCEL_SUFFIXES
 from nerloom.corpus.source import Corpus, Dropped, Repair, Source, quoted
-from nerloom.errors import InputError
-from nerloom.terminal import printable
 
 __all__ = ["Corpus", "Dropped", "ReadOptions", "Repair", "read_corpus", "read_raw"]
 

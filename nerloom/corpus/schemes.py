@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from nerloom.arrays import Bools, Ints, Offsets
+from nerloom.base.arrays import Bools, Ints, Offsets
 
 SchemeName = Literal["IOB1", "IOB2", "BIOES"]
 OUTSIDE, BEGIN, INSIDE, END, SINGLE = range(5)

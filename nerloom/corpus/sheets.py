@@ -5,10 +5,10 @@ import io
 import re
 from collections.abc import Callable, Iterator
 
+from nerloom.base.errors import InputError
 from nerloom.corpus.files import byte_blocks, split_lines
 from nerloom.corpus.options import MAX_RECORD_CHARACTERS
 from nerloom.corpus.source import Source
-from nerloom.errors import InputError
 
 Sheet = list[tuple[int, list[str]]]
 """Each row's line and its cells, which are trimmed and have no empty ones at the end."""

@@ -7,11 +7,11 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from nerloom.base.errors import InputError
+from nerloom.base.terminal import printable
 from nerloom.corpus.document import Document
 from nerloom.corpus.files import STANDARD_INPUT, split_lines, suffix_of, text_blocks
 from nerloom.corpus.options import MAX_RECORD_CHARACTERS, ReadOptions
-from nerloom.errors import InputError
-from nerloom.terminal import printable
 
 
 class Dropped(NamedTuple):

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+from nerloom.base.errors import InputError
 from nerloom.corpus.document import Document, Entity
 from nerloom.corpus.source import Source, quoted
-from nerloom.errors import InputError
 
 UNSPACED = re.compile("[\u3005\u3007\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af]")
 """A character of a script that puts no spaces between words: Han or kana."""

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from nerloom.arrays import Ints, Offsets
+from nerloom.base.arrays import Ints, Offsets
 from nerloom.corpus.schemes import BEGIN, END, INSIDE, OUTSIDE, SINGLE, find_spans
 from nerloom.corpus.source import Source, quoted
 

@@ -6,11 +6,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from nerloom.arrays import Bools, Ints, Offsets, offsets_of
-from nerloom.corpus.document import Document, Entity, GivenTokens
+from nerloom.base.arrays import Bools, Ints, Offsets, offsets_of
+from nerloom.corpus.document import Document, Entity
 from nerloom.corpus.source import Source, line_at
 from nerloom.corpus.spans import UNSPACED, Span, trimmed
 from nerloom.corpus.tags import factorise, tagged_spans
+from nerloom.text.tokens import GivenTokens
 
 _NOTHING, _SPACE, _NEWLINE = range(3)
 

@@ -7,10 +7,10 @@ from itertools import chain, pairwise
 from json.encoder import encode_basestring as _string
 from typing import TextIO
 
-from nerloom.batches import batches
+from nerloom.base.errors import InputError, did_you_mean
+from nerloom.corpus.batches import batches
 from nerloom.corpus.display import html_page
 from nerloom.corpus.document import Document, Entity
-from nerloom.errors import InputError, suggestion
 
 _BATCH_CHARACTERS = 500_000
 # JSON allows these unescaped, but terminals obey some of them and line readers break at others.
@@ -19,7 +19,7 @@ _RAW_CONTROLS = re.compile("[\x7f-\x9f\u2028\u2029]")
 
 def write_documents(documents: Iterable[Document], stream: TextIO, format: str) -> None:
     if format not in FORMATS:
-        raise InputError(f'"{format}" is not a format that nerloom writes. {suggestion(format, FORMATS)}')
+        raise InputError(f'"{format}" is not a format that nerloom writes. {did_you_mean(format, FORMATS)}')
     for piece in FORMATS[format](documents):
         stream.write(piece)
 

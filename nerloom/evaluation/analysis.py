@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nerloom.arrays import Offsets
+from nerloom.base.arrays import Offsets
 from nerloom.corpus.document import Entity
+from nerloom.corpus.splits import FEWEST_DOCUMENTS
 from nerloom.evaluation.scores import Scores
-from nerloom.splits import FEWEST_DOCUMENTS
 from nerloom.text.tokens import Tokens
 
 RESAMPLES = 1000

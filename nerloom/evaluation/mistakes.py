@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from nerloom.arrays import Floats, Ints
+from nerloom.base.arrays import Floats, Ints
 from nerloom.corpus.passages import Passages
 from nerloom.corpus.schemes import TagScheme
 from nerloom.evaluation.disagreements import Disagreement, disagreements

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from nerloom.base.terminal import printable
 from nerloom.corpus.checks import DataReport
 from nerloom.corpus.display import new_palette
 from nerloom.corpus.document import Entity
@@ -18,7 +19,6 @@ from nerloom.corpus.passages import Passage, Passages, joined_entities
 from nerloom.evaluation import analysis
 from nerloom.evaluation.disagreements import KINDS, Confusion, Disagreement, disagreements
 from nerloom.evaluation.scores import Scores
-from nerloom.terminal import printable
 
 _FOLDER = Path(__file__).parent
 # All are named here, since a checkpoint's key covers the files that its modules name.

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nerloom.base.errors import InputError
 from nerloom.corpus.document import Document
 from nerloom.corpus.source import Corpus, line_at, quoted
-from nerloom.errors import InputError
 
 _Place = tuple[int, int, str]
 

@@ -5,11 +5,11 @@ from typing import Literal
 
 import numpy as np
 
-from nerloom.arrays import group_of
+from nerloom.base.arrays import group_of
+from nerloom.base.hashing import EMPTY_KEY, hash_slices, hash_strings, joined
 from nerloom.features import context, mentions, words
 from nerloom.features.table import Columns, Derived, Source, TokenTable
 from nerloom.features.templates import Template, family
-from nerloom.hashing import EMPTY_KEY, hash_slices, hash_strings, joined
 from nerloom.text import hanta
 from nerloom.text.chinese import chinese_words
 

@@ -1,19 +1,19 @@
 """Columns that look at a token's sentence and at the rest of its document."""
 
 import numpy as np
-from numba import njit
 
-from nerloom.arrays import Ints, Keys, Offsets
+from nerloom.base.arrays import Ints, Keys, Offsets
+from nerloom.base.hashing import EMPTY_KEY, intern
+from nerloom.base.kernels import kernel
 from nerloom.features.table import Columns, Derived, TokenTable
 from nerloom.features.words import ALL_CAPITALS, CAPITALISED, LOWER_CASE, NO, YES
-from nerloom.hashing import EMPTY_KEY, intern
 
 _SENTENCE = ("first_word", "capitals_sentence")
 _DOCUMENT = ("case_elsewhere", "first_before", "first_after", "first_in_document", "sentence_number")
 _BODY = 4  # after a headline, a byline and a dateline, all sentences are alike
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _mark_sentences(case: Keys, sentence_starts: Offsets) -> Keys:
     """(2, tokens): is it the first word, and is its sentence in capitals, as headlines are?"""
     marks = np.empty((2, len(case)), np.uint64)
@@ -29,7 +29,7 @@ def _mark_sentences(case: Keys, sentence_starts: Offsets) -> Keys:
     return marks
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _look_across(
     lower: Keys,
     words: Ints,

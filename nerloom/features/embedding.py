@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nerloom.arrays import Ints, Keys, Offsets
+from nerloom.base.arrays import Ints, Keys, Offsets
+from nerloom.base.hashing import KeyMap
 from nerloom.features.table import Columns, Part, TokenTable
 from nerloom.features.vectors import CLUSTER_COUNTS, VectorSettings, learn_vectors
 from nerloom.features.words import CAPITALISED, LOWER_CASE, NO
-from nerloom.hashing import KeyMap
 from nerloom.learners.base import Dense
 
 _CLASSES = ("case_ratio", *(f"cluster:{count}" for count in CLUSTER_COUNTS))

@@ -7,12 +7,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nerloom.arrays import Bools, CodePoints, Ints, Keys, offsets_of
+from nerloom.base.arrays import Bools, CodePoints, Ints, Keys, code_points, offsets_of
+from nerloom.base.hashing import KeyMap, hash_slices, hash_strings, intern
 from nerloom.corpus.name_lists import NameList
 from nerloom.features.name_matching import FIRST, LAST, hash_names, mark_names, places_in_names
 from nerloom.features.table import Columns, Part, TokenTable
-from nerloom.hashing import KeyMap, hash_slices, hash_strings, intern
-from nerloom.text.characters import character_classes, code_points, folded
+from nerloom.text.characters import character_classes, folded
 from nerloom.text.tokens import Tokens
 
 

@@ -1,12 +1,12 @@
 """Columns for a second stage: what a first stage made of the other mentions in the document."""
 
 import numpy as np
-from numba import njit
 
-from nerloom.arrays import Ints, Keys, Offsets
+from nerloom.base.arrays import Ints, Keys, Offsets
+from nerloom.base.hashing import EMPTY_KEY, empty_slots, mix, slot_of
+from nerloom.base.kernels import kernel
 from nerloom.features.table import Columns, TokenTable
 from nerloom.features.words import YES
-from nerloom.hashing import EMPTY_KEY, empty_slots, mix, slot_of
 
 _MAJORITIES = ("word_majority", "entity_majority", "longer_majority", "context_majority")
 DOCUMENT_FAMILIES = (*_MAJORITIES, "surest_mention")
@@ -36,7 +36,7 @@ def mention_columns(
     keys = np.zeros((len(FAMILIES), len(table)), np.uint64)
     _mark_neighbours(spans, tokens.sentence_starts, keys[_BEFORE], keys[_AFTER])
     if len(tokens.sentence_starts) > 2:
-        token_starts = table.document_token_starts
+        token_starts = table.tokens.document_token_starts
         first_spans = np.searchsorted(spans[:, 0], token_starts)
         named_so_far = np.concatenate([[0], np.cumsum(spans[:, 1] - spans[:, 0])])
         most = _POLLS * int(np.diff(named_so_far[first_spans]).max())
@@ -47,7 +47,7 @@ def mention_columns(
     return {f"{family}:{system}": column for family, column in zip(FAMILIES, keys, strict=True)}
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _mark_neighbours(spans: Ints, sentence_starts: Offsets, before: Keys, after: Keys) -> None:
     coming = 0  # the first span that has not ended
     for sentence in range(len(sentence_starts) - 1):
@@ -61,7 +61,7 @@ def _mark_neighbours(spans: Ints, sentence_starts: Offsets, before: Keys, after:
             after[token] = spans[later, 2] + 2 if later < len(spans) and spans[later, 0] < end else _NO_VOTES
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _poll_documents(
     lower: Keys,
     shape: Keys,
@@ -98,7 +98,7 @@ def _poll_documents(
                 tallies[poll + 1, label] = 0
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _cast_votes(
     lower: Keys,
     shape: Keys,
@@ -138,7 +138,7 @@ def _cast_votes(
     return polls
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _find_winners(
     lower: Keys, start: int, end: int, slots: Keys, tallies: Ints, ballots: Ints, own: Ints, keys: Keys
 ) -> None:
@@ -159,7 +159,7 @@ def _find_winners(
             keys[kind, token] = winner
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _find_surest(
     lower: Keys,
     confidence: Keys,

@@ -6,22 +6,22 @@ tokenised. White space counts only between two letters or digits: "to go" is not
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from nerloom.arrays import Bools, CodePoints, Ints, Keys, Offsets
-from nerloom.hashing import EMPTY_KEY, mix, slot_of
+from nerloom.base.arrays import Bools, CodePoints, Ints, Keys, Offsets
+from nerloom.base.hashing import EMPTY_KEY, mix, slot_of
+from nerloom.base.kernels import kernel
 from nerloom.text.characters import DIGIT, LETTER, LOWER, SPACE, UPPER
 
 FIRST, LAST = 1, 2  # the low bits of a mark
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _in_word(kind: int, by_character: bool) -> bool:
     return not by_character and (kind == UPPER) | (kind == LOWER) | (kind == DIGIT) | (kind == LETTER)
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _spell_on(
     key: np.uint64, after_word: bool, gap: bool, kind: int, letter: int, match_case: bool, by_character: bool
 ) -> tuple[np.uint64, bool, bool]:
@@ -33,14 +33,14 @@ def _spell_on(
     return mix(key, letter + (capital << 21) + (new_word << 22)), in_word, False
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _filter_bit(key: np.uint64, size: int) -> tuple[int, int]:
     """The byte and the bit that stand for a key in a filter of `size` bytes."""
     scrambled = np.int64(key >> np.uint64(24))
     return (scrambled >> 3) & (size - 1), 1 << (scrambled & 7)  # type: ignore[return-value]
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def hash_names(
     chars: CodePoints,
     offsets: Offsets,
@@ -69,7 +69,7 @@ def hash_names(
     return keys
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def mark_names(
     chars: CodePoints,
     starts: Offsets,
@@ -113,7 +113,7 @@ def mark_names(
     return marks
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def places_in_names(marks: Ints) -> Keys:
     """MISSING outside a name; else 1 to 4 for inside, first, last and alone."""
     places = np.empty(marks.shape, np.uint64)

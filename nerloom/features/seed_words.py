@@ -6,13 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from nerloom.arrays import Bools, Ints, Keys
+from nerloom.base.arrays import Bools, Ints, Keys
+from nerloom.base.hashing import KeyMap, joined
 from nerloom.corpus.document import Document
 from nerloom.corpus.name_lists import NameList
 from nerloom.features.catalogue import built_in_sources
 from nerloom.features.table import Columns, Part, TokenTable, by_column
 from nerloom.features.words import CAPITALISED, NO, YES
-from nerloom.hashing import KeyMap, joined
 from nerloom.text.segment import segment
 
 

@@ -9,9 +9,9 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
-from nerloom.arrays import Bools, Ints, Keys, Offsets, group_of
+from nerloom.base.arrays import Bools, Ints, Keys, Offsets, group_of
+from nerloom.base.hashing import hash_slices, intern
 from nerloom.corpus.document import Document
-from nerloom.hashing import hash_slices, intern
 from nerloom.learners.base import Dense
 from nerloom.text.tokens import Tokens
 
@@ -107,14 +107,6 @@ class TokenTable:
     def words(self) -> tuple[Ints, Offsets]:
         """Each token's distinct word, and each distinct word's first token."""
         return intern(hash_slices(self.tokens.chars, self.tokens.starts, self.tokens.ends))
-
-    @cached_property
-    def document_token_starts(self) -> Offsets:
-        return self.tokens.sentence_starts[self.tokens.document_starts]
-
-    @cached_property
-    def document_of(self) -> Offsets:
-        return group_of(self.document_token_starts)
 
     @cached_property
     def lone_sentences(self) -> Bools:

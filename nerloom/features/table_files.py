@@ -7,9 +7,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from nerloom.arrays import Keys, Offsets, group_of, offsets_of
+from nerloom.base.arrays import Keys, Offsets, code_points, group_of, offsets_of
 from nerloom.features.table import Columns, TokenTable
-from nerloom.text.characters import code_points
 from nerloom.text.tokens import Tokens
 
 TEXTS, TOKENS, COLUMNS = "texts.parquet", "tokens.parquet", "columns.parquet"

@@ -10,11 +10,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from nerloom.arrays import Bools, Ints
+from nerloom.base.arrays import Bools, Ints
+from nerloom.base.hashing import KeyMap, intern
 from nerloom.corpus.schemes import TagScheme
 from nerloom.features.seed_words import word_keys
 from nerloom.features.table import Columns, Part, TokenTable
-from nerloom.hashing import KeyMap, intern
 
 COLUMN = "usual_tag"
 UNKNOWN = 1

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from nerloom.arrays import Floats, Ints, Keys, Offsets, group_of
+from nerloom.base.arrays import Floats, Ints, Keys, Offsets, group_of
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

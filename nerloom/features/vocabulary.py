@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from numba import njit
 
-from nerloom.arrays import Bools, Ints, Keys, Offsets, offsets_of
+from nerloom.base.arrays import Bools, Ints, Keys, Offsets, offsets_of
+from nerloom.base.hashing import MISSING, KeyMap, mix, slot_of
+from nerloom.base.kernels import kernel
 from nerloom.features.table import TokenTable
 from nerloom.features.templates import Template, columns_of, position
-from nerloom.hashing import MISSING, KeyMap, mix, slot_of
 from nerloom.learners.base import UNSEEN
 
 _CHUNK_TOKENS = 1024  # so that a chunk's columns and features stay in the processor's cache
@@ -117,7 +117,7 @@ class Vocabulary:
         self._numbers, self.size, self.checksum = KeyMap.load(folder), details["size"], details["checksum"]
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _pad(values: Keys, starts: Offsets, ends: Offsets, reach: int) -> tuple[Keys, Offsets]:
     """The sentences' columns with `reach` places off the edge between them and 3 × `reach` at either end,
     so that no offset needs a test; and each token's place."""
@@ -137,7 +137,7 @@ def _pad(values: Keys, starts: Offsets, ends: Offsets, reach: int) -> tuple[Keys
     return padded, place
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _encode(
     padded: Keys,
     place: Offsets,

@@ -1,12 +1,12 @@
 """Columns that depend on a word's letters alone, worked out once for each distinct word."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from nerloom.arrays import CodePoints, Keys, Offsets
+from nerloom.base.arrays import CodePoints, Keys, Offsets
+from nerloom.base.hashing import EMPTY_KEY, mix
+from nerloom.base.kernels import kernel
 from nerloom.features.table import Columns, Derived, TokenTable
-from nerloom.hashing import EMPTY_KEY, mix
 from nerloom.text.characters import DIGIT, HAN, LETTER, LOWER, MARK, UPPER, character_classes, folded
 
 NO, YES = 1, 2
@@ -28,13 +28,13 @@ _BITS = (
 _CLASS = 0x200000  # above every code point
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _plain(char: int, classes: NDArray[np.uint8], fold: CodePoints) -> int:
     """A character without its case, and any digit as 0."""
     return ord("0") if classes[char] == DIGIT else np.int64(fold[char])  # type: ignore[return-value]
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _spell(
     chars: CodePoints, starts: Offsets, ends: Offsets, classes: NDArray[np.uint8], fold: CodePoints
 ) -> Keys:
@@ -75,7 +75,7 @@ def _spell(
     return keys
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _paper_attributes(chars: CodePoints, starts: Offsets, ends: Offsets, classes: NDArray[np.uint8]) -> Keys:
     """(attributes, words), in the order of _LETTERS and then _BITS."""
     keys = np.empty((11, len(starts)), np.uint64)

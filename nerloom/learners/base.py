@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nerloom.arrays import Bools, Floats, Ints, Offsets, select_groups
+from nerloom.base.arrays import Bools, Floats, Ints, Offsets, select_groups
 from nerloom.corpus.schemes import SchemeName, TagScheme
 
 UNSEEN = -1

@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from nerloom.arrays import Ints
+from nerloom.base.arrays import Ints
 from nerloom.learners.base import UNSEEN
 
 

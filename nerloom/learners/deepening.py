@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from nerloom.errors import InputError, suggestion
+from nerloom.base.errors import InputError, did_you_mean
 from nerloom.evaluation.scores import span_f1
 from nerloom.learners.base import Examples, Learner
 
@@ -96,7 +96,7 @@ def _check(learner: type[Learner], candidates: list[Candidate], base: Candidate)
     for candidate in candidates:
         for key in base | candidate:
             if key not in known:
-                raise InputError(f'The learner has no setting "{key}" to tune. {suggestion(key, known)}')
+                raise InputError(f'The learner has no setting "{key}" to tune. {did_you_mean(key, known)}')
         window, _ = _split(learner, base | candidate)
         if window is not None and (not isinstance(window, int) or window < 0):
             raise InputError(f"window is {window!r}, but it counts tokens. Use a whole number from 0 up.")

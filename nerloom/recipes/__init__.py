@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from nerloom.errors import InputError, suggestion
+from nerloom.base.errors import InputError, did_you_mean
 
 FOLDER = Path(__file__).parent
 RECIPES = sorted(path.stem for path in FOLDER.glob("*.yaml"))
@@ -13,5 +13,5 @@ def recipe_path(recipe: str) -> Path:
     if recipe.endswith((".yaml", ".yml")):
         return Path(recipe)
     if recipe not in RECIPES:
-        raise InputError(f'recipe: there is no recipe "{recipe}". {suggestion(recipe, RECIPES)}')
+        raise InputError(f'recipe: there is no recipe "{recipe}". {did_you_mean(recipe, RECIPES)}')
     return FOLDER / f"{recipe}.yaml"

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from nerloom.errors import InputError, suggestion
+from nerloom.base.errors import InputError, did_you_mean
 from nerloom.recipes import recipe_path
 
 FOLDER = Path(__file__).parent
@@ -34,7 +34,7 @@ def create_project(folder: Path, *, language: str | None, recipe: str, corpus: s
             raise InputError(f"{path} exists already. Choose another folder, or move it away.")
     if not corpus and language and language not in LANGUAGES:
         raise InputError(
-            f'There is no sample in "{language}". {suggestion(language, LANGUAGES)} '
+            f'There is no sample in "{language}". {did_you_mean(language, LANGUAGES)} '
             "To train on your own data in any language, change `language` and `data` in the config."
         )
     try:

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
 
-from nerloom.arrays import Bools, Ints
+from nerloom.base.arrays import Bools, Ints
 from nerloom.features.table import Columns, Part, TokenTable
 from nerloom.learners import learner_class
 from nerloom.learners.base import Learner, Prediction

@@ -5,7 +5,7 @@ from itertools import takewhile
 
 import numpy as np
 
-from nerloom.arrays import Bools, Ints, offsets_of, select_groups
+from nerloom.base.arrays import Bools, Ints, offsets_of, select_groups
 from nerloom.features.catalogue import DENSE_FAMILIES, kind_of, reads_no_system
 from nerloom.features.table import TokenTable
 from nerloom.features.templates import family, position

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from nerloom.arrays import Floats, Ints, Keys
+from nerloom.base.arrays import Floats, Ints, Keys
 from nerloom.corpus.schemes import TagScheme
 from nerloom.features import mentions
 from nerloom.features.table import Columns, Derived, TokenTable

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from nerloom.arrays import CodePoints
+from nerloom.base.arrays import CodePoints, code_points
 
 Classes = NDArray[np.uint8]
 
@@ -33,11 +33,6 @@ _RANGES = {
 }
 _FULL_WIDTH_SHIFT = ord("Ａ") - ord("A")
 _PLAIN_FORMS = {"'": "‘’‚‛ʼ´‹›＇", '"': "“”„‟«»＂", "σ": "ς"}
-
-
-def code_points(text: str) -> CodePoints:
-    """One item for each index of `text`, lone surrogates included."""
-    return np.frombuffer(bytearray(text, "utf-32-le", "surrogatepass"), np.uint32)
 
 
 @cache

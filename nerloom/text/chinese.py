@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nerloom.arrays import CodePoints, Ints, Offsets, offsets_of
+from nerloom.base.arrays import CodePoints, Ints, Offsets, offsets_of
 from nerloom.text.characters import CONTROL, UPPER, character_classes, folded
 from nerloom.text.tokens import Tokens
 

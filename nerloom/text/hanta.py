@@ -9,11 +9,11 @@ from pathlib import Path
 from threading import Lock
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from nerloom.arrays import Offsets, offsets_of
-from nerloom.errors import InputError
+from nerloom.base.arrays import Offsets, offsets_of
+from nerloom.base.errors import InputError
+from nerloom.base.kernels import kernel
 from nerloom.text.language import base_language
 from nerloom.text.tokens import Tokens
 
@@ -97,7 +97,7 @@ class _Model:
 _load = cache(_Model)
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _best_tags(
     transitions: LogProbabilities,
     reading_starts: Offsets,

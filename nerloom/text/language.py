@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from nerloom.text.characters import CLASS_COUNT, HAN, LETTER, LOWER, UPPER, character_classes, code_points
+from nerloom.base.arrays import code_points
+from nerloom.text.characters import CLASS_COUNT, HAN, LETTER, LOWER, UPPER, character_classes
 
 _CHINESE = "zh zho chi cmn yue wuu hak nan gan lzh"
 _OTHERS_WITHOUT_SPACES = "ja jpn th tha lo lao km khm my mya bur bo bod tib dz dzo"

@@ -3,11 +3,10 @@
 from functools import cache
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from nerloom.arrays import CodePoints
-from nerloom.text.characters import code_points
+from nerloom.base.arrays import CodePoints, code_points
+from nerloom.base.kernels import kernel
 
 Lexicon = NDArray[np.int64]
 
@@ -58,7 +57,7 @@ _LONGEST = 10
 _FLAG_BITS = 8
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _find(lexicon: Lexicon, plain: CodePoints, start: int, end: int) -> tuple[int, int]:
     """A word's slot, by linear probing, and its 46-bit key. A slot holds a key above the word's flags."""
     key = 0
@@ -70,7 +69,7 @@ def _find(lexicon: Lexicon, plain: CodePoints, start: int, end: int) -> tuple[in
     return slot, key
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def look_up(lexicon: Lexicon, plain: CodePoints, start: int, end: int) -> int:
     """The flags of the word `plain[start:end]`, in folded text and without its full stop; 0 if unknown."""
     if end - start > _LONGEST:

@@ -2,23 +2,31 @@
 
 from collections.abc import Sequence
 from itertools import chain
+from typing import Any, Protocol
 
 import numpy as np
 
-from nerloom.arrays import Bools, Ints, Offsets, offsets_of
-from nerloom.corpus.document import Document
-from nerloom.text.characters import character_classes, code_points, folded
+from nerloom.base.arrays import Bools, Ints, Offsets, code_points, offsets_of
+from nerloom.text.characters import character_classes, folded
 from nerloom.text.language import base_language, by_character
 from nerloom.text.lexicon import lexicon_of
 from nerloom.text.sentences import find_sentences, punctuation_roles
 from nerloom.text.tokeniser import CHARACTERS, ELIDING, GERMAN, PLAIN, SUFFIXING, find_tokens, visible_tokens
-from nerloom.text.tokens import Tokens
+from nerloom.text.tokens import GivenTokens, Tokens
 
 _STYLES = {"de": GERMAN, "fr": ELIDING, "it": ELIDING, "ca": ELIDING, "tr": SUFFIXING}
 _NO_ENTITIES = np.empty((0, 2), np.int64)
 
 
-def segment(documents: Sequence[Document], language: str, *, honour_entities: bool = False) -> Tokens:
+class Text(Protocol):
+    """What is read here of a document."""
+
+    text: str
+    tokens: GivenTokens | None
+    entities: list[Any]
+
+
+def segment(documents: Sequence[Text], language: str, *, honour_entities: bool = False) -> Tokens:
     """The tokens and sentences of a batch. A document's do not depend on the other documents.
 
     With `honour_entities`, which is for training, each edge of an entity is the edge of a token, and no
@@ -54,7 +62,7 @@ def segment(documents: Sequence[Document], language: str, *, honour_entities: bo
     return Tokens(text, chars, text_starts, starts, ends, *sentences)
 
 
-def given_column(documents: Sequence[Document], tokens: Tokens, name: str) -> list[str] | None:
+def given_column(documents: Sequence[Text], tokens: Tokens, name: str) -> list[str] | None:
     """A file's own column for each token, the pieces of a word sharing its value; None if any lacks one."""
     token_counts = np.diff(tokens.sentence_starts[tokens.document_starts]).tolist()
     values: list[str] = []
@@ -72,7 +80,7 @@ def given_column(documents: Sequence[Document], tokens: Tokens, name: str) -> li
     return [values[row] for row in (np.searchsorted(given_starts, tokens.starts, "right") - 1).tolist()]
 
 
-def token_spans(documents: Sequence[Document], tokens: Tokens, labels: Sequence[str]) -> Ints:
+def token_spans(documents: Sequence[Text], tokens: Tokens, labels: Sequence[str]) -> Ints:
     """The documents' entities as rows of (first token, end token, label number), in order.
 
     An entity takes each token that it touches and no earlier one took. One that is left without a token,
@@ -87,14 +95,14 @@ def token_spans(documents: Sequence[Document], tokens: Tokens, labels: Sequence[
     return np.column_stack([first, end, label[known]])[first < end].astype(np.int32)
 
 
-def _entity_offsets(documents: Sequence[Document], text_starts: Offsets) -> Offsets:
+def _entity_offsets(documents: Sequence[Text], text_starts: Offsets) -> Offsets:
     """A row of (start, end) for each entity, in the text of the batch."""
     edges = [edge for document in documents for entity in document.entities for edge in entity[:2]]
     shifts = np.repeat(text_starts[:-1], [len(document.entities) for document in documents])
     return np.array(edges, np.int64).reshape(-1, 2) + shifts[:, None]
 
 
-def _given_offsets(documents: Sequence[Document], text_starts: Offsets) -> tuple[Offsets, Offsets, Offsets]:
+def _given_offsets(documents: Sequence[Text], text_starts: Offsets) -> tuple[Offsets, Offsets, Offsets]:
     """Where given tokens start and end, and where given sentences start, in the text of the batch."""
     given = [document.tokens for document in documents if document.tokens is not None]
     sizes = [len(tokens.starts) for tokens in given]

@@ -8,10 +8,11 @@ import sys
 from functools import cache
 
 import numpy as np
-from numba import boolean, int64, njit
+from numba import boolean, int64
 
-from nerloom.arrays import Bools, CodePoints, Offsets
-from nerloom.text.characters import CONTROL, DIGIT, HAN, LETTER, LOWER, UPPER, Classes, code_points
+from nerloom.base.arrays import Bools, CodePoints, Offsets, code_points
+from nerloom.base.kernels import kernel
+from nerloom.text.characters import CONTROL, DIGIT, HAN, LETTER, LOWER, UPPER, Classes
 from nerloom.text.lexicon import FUNCTION_WORD, TITLE, Lexicon, look_up
 
 Span = tuple[int, int]
@@ -43,8 +44,6 @@ _NARROWEST, _WIDEST = 36, 132
 _FULL_LINE = 0.85
 _FIRST_WIDE, _LAST_WIDE = 0x3000, 0x30FF  # kana and ideographic punctuation
 
-_kernel = njit(nogil=True, cache=True)
-
 
 @cache
 def punctuation_roles() -> Classes:
@@ -55,7 +54,7 @@ def punctuation_roles() -> Classes:
     return roles
 
 
-@_kernel
+@kernel
 def _ending(
     kind: Classes, plain: CodePoints, role: Classes, lexicon: Lexicon, start: int, end: int, unspaced: bool
 ) -> int:
@@ -71,7 +70,7 @@ def _ending(
     return _OPEN if is_initial or look_up(lexicon, plain, start, end - 1) & TITLE else _POSSIBLY
 
 
-@_kernel
+@kernel
 def _closes(kind: Classes, sign: int, start: int, end: int, in_quotation: bool) -> bool:
     """Whether a bracket or quote closes. Languages turn quotes either way, so spacing decides if it can."""
     space_before, space_after = kind[start - 1] <= CONTROL, kind[end] <= CONTROL
@@ -80,7 +79,7 @@ def _closes(kind: Classes, sign: int, start: int, end: int, in_quotation: bool) 
     return in_quotation if sign == _STRAIGHT_QUOTE else sign != _LEFT_QUOTE
 
 
-@_kernel
+@kernel
 def _starts_afresh(kind: Classes, first_word: int, last_end: int, start: int, unspaced: bool) -> bool:
     """Whether the token at `start` opens a sentence, after punctuation that probably ended one."""
     if first_word < 0:  # only the number of a list item came before
@@ -90,7 +89,7 @@ def _starts_afresh(kind: Classes, first_word: int, last_end: int, start: int, un
     return kind[start] != LOWER or kind[first_word] != UPPER
 
 
-@_kernel
+@kernel
 def _line_breaks(plain: CodePoints, role: Classes, start: int, end: int) -> int:
     """The line breaks between two tokens. A paragraph break counts as two."""
     count = 0
@@ -102,7 +101,7 @@ def _line_breaks(plain: CodePoints, role: Classes, start: int, end: int) -> int:
     return count
 
 
-@_kernel
+@kernel
 def _line_width(kind: Classes, plain: CodePoints, role: Classes, at: int, step: int) -> int:
     """The columns from `at` to the edge of its line in the direction `step`, or more than _WIDEST."""
     width = 0
@@ -112,7 +111,7 @@ def _line_width(kind: Classes, plain: CodePoints, role: Classes, at: int, step: 
     return width
 
 
-@_kernel
+@kernel
 def _is_wrapped(
     kind: Classes, plain: CodePoints, role: Classes, lexicon: Lexicon, last: Span, token: Span
 ) -> bool:
@@ -136,7 +135,7 @@ def _is_wrapped(
 
 
 # Without these types, callees are compiled a second time for the literal starting values.
-@njit(nogil=True, cache=True, locals={"sign": int64, "first_word": int64, "in_quotation": boolean})
+@kernel(locals={"sign": int64, "first_word": int64, "in_quotation": boolean})
 def _mark_document(
     kind: Classes,
     plain: CodePoints,
@@ -180,7 +179,7 @@ def _mark_document(
         last_start, last_end = start, end
 
 
-@_kernel
+@kernel
 def _cap_sentences(role: Classes, starts: Offsets, inside: Bools, opens: Bools) -> None:
     """Cut sentences that are too long, outside entities, and after a late comma if there is one."""
     first = pause = latest = 0
@@ -196,7 +195,7 @@ def _cap_sentences(role: Classes, starts: Offsets, inside: Bools, opens: Bools) 
             opens[first] = True
 
 
-@_kernel
+@kernel
 def find_sentences(
     kind: Classes,
     plain: CodePoints,

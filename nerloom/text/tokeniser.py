@@ -6,9 +6,10 @@ as white space. Each `*_end` function gives the end of the token that begins at 
 """
 
 import numpy as np
-from numba import int64, njit
+from numba import int64
 
-from nerloom.arrays import Bools, CodePoints, Offsets
+from nerloom.base.arrays import Bools, CodePoints, Offsets
+from nerloom.base.kernels import kernel
 from nerloom.text.characters import (
     CONTROL,
     DIGIT,
@@ -45,10 +46,8 @@ _REPEATING = tuple(map(ord, ".-*=_~#!?`'"))
 _ZERO_WIDTH_JOINER, _FIRST_FLAG_LETTER, _LAST_FLAG_LETTER = 0x200D, 0x1F1E6, 0x1F1FF
 _LONGEST_MAILBOX = 64
 
-_kernel = njit(nogil=True, cache=True)
 
-
-@_kernel
+@kernel
 def _character_end(kind: Classes, plain: CodePoints, start: int) -> int:
     """One character with its marks, a flag, or emoji tied by zero-width joiners."""
     end = start + 1
@@ -59,7 +58,7 @@ def _character_end(kind: Classes, plain: CodePoints, start: int) -> int:
     return end
 
 
-@_kernel
+@kernel
 def _run_end(kind: Classes, start: int) -> int:
     """Letters, digits and marks."""
     while kind[start] >= UPPER:
@@ -67,7 +66,7 @@ def _run_end(kind: Classes, start: int) -> int:
     return start
 
 
-@_kernel
+@kernel
 def _is_clitic(kind: Classes, plain: CodePoints, apostrophe: int) -> bool:
     """Whether 's, 'd, 'm, 're, 've or 'll starts here."""
     first = plain[apostrophe + 1]
@@ -77,7 +76,7 @@ def _is_clitic(kind: Classes, plain: CodePoints, apostrophe: int) -> bool:
     return length == 1 and first in (S, D, M)
 
 
-@_kernel
+@kernel
 def _url_end(kind: Classes, plain: CodePoints, start: int) -> int:
     """Up to white space or a quote, less the punctuation of the sentence around it."""
     at = end = start
@@ -92,7 +91,7 @@ def _url_end(kind: Classes, plain: CodePoints, start: int) -> int:
     return end
 
 
-@_kernel
+@kernel
 def _joins(kind: Classes, plain: CodePoints, at: int) -> bool:
     """Whether the sign at `at`, between two runs of letters or digits, makes them one token."""
     sign, before, after = plain[at], kind[at - 1], kind[at + 1]
@@ -109,7 +108,7 @@ def _joins(kind: Classes, plain: CodePoints, at: int) -> bool:
     return sign in _HYPHENS or sign in (UNDERSCORE, AT, APOSTROPHE) or (sign == AMPERSAND and before == UPPER)
 
 
-@_kernel
+@kernel
 def _keeps_stop(
     kind: Classes, plain: CodePoints, lexicon: Lexicon, style: int, start: int, stop: int
 ) -> bool:
@@ -151,7 +150,7 @@ def _keeps_stop(
     return style == GERMAN and is_number and (part == start or dotted) and not in_series
 
 
-@_kernel
+@kernel
 def _word_end(kind: Classes, plain: CodePoints, lexicon: Lexicon, style: int, start: int) -> int:
     """A word, number or address, with the signs inside it and any that it ends with."""
     end = _run_end(kind, start)
@@ -179,7 +178,7 @@ def _word_end(kind: Classes, plain: CodePoints, lexicon: Lexicon, style: int, st
     return end + (plain[end] == DOLLAR and kind[end - 1] == UPPER and end - start <= 3)
 
 
-@_kernel
+@kernel
 def _sign_end(kind: Classes, plain: CodePoints, lexicon: Lexicon, style: int, start: int) -> int:
     """A clitic, @name, #tag, signed number, row of dots or dashes, or else one character."""
     sign, after, end = plain[start], kind[start + 1], start + 1
@@ -201,7 +200,7 @@ def _sign_end(kind: Classes, plain: CodePoints, lexicon: Lexicon, style: int, st
     return _character_end(kind, plain, end - 1)
 
 
-@njit(nogil=True, cache=True, locals={"at": int64})  # or each callee is compiled for a literal 0 too
+@kernel(locals={"at": int64})  # or each callee is compiled for a literal 0 too
 def find_tokens(
     kinds: Classes, plains: CodePoints, text_starts: Offsets, raw: Bools, lexicon: Lexicon, style: int
 ) -> tuple[Offsets, Offsets]:
@@ -230,7 +229,7 @@ def find_tokens(
     return starts[:count].copy(), ends[:count].copy()
 
 
-@_kernel
+@kernel
 def visible_tokens(
     kind: Classes, plain: CodePoints, given_starts: Offsets, given_ends: Offsets, style: int
 ) -> tuple[Offsets, Offsets]:

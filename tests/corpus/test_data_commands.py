@@ -5,7 +5,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from nerloom.errors import InputError
+from nerloom.base.errors import InputError
 from nerloom_cli import data
 
 ROWS = "Pia\tB-PER\nleft\tO\n\nBrimco\tB-[red]ORG\n"

@@ -6,8 +6,8 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
+from nerloom.base.errors import InputError
 from nerloom.corpus.downloads import MIRROR_VARIABLE, OPEN_CORPORA, RemoteFile, download_corpus
-from nerloom.errors import InputError
 
 ROWS = b"Pia\tB-PER\n"
 

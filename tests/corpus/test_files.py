@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from nerloom.base.errors import InputError
+from nerloom.base.terminal import printable
 from nerloom.corpus import files, source
 from nerloom.corpus.files import find_files
 from nerloom.corpus.reading import ReadOptions, read_corpus, read_raw
-from nerloom.errors import InputError
-from nerloom.terminal import printable
 
 ROWS = "Jördis\tB-PER\nkam\tO\n"
 

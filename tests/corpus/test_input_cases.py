@@ -6,11 +6,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from nerloom.base.errors import InputError
 from nerloom.corpus.checks import check_corpus
 from nerloom.corpus.files import find_files
 from nerloom.corpus.name_lists import read_name_lists
 from nerloom.corpus.reading import ReadOptions, read_corpus, read_raw
-from nerloom.errors import InputError
 
 INPUTS = [min(folder.glob("input.*")) for folder in sorted((Path(__file__).parent / "cases").glob("*/"))]
 each_case = pytest.mark.parametrize("path", INPUTS, ids=lambda path: path.parent.name)

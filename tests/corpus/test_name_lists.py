@@ -2,8 +2,8 @@ import gzip
 
 import pytest
 
+from nerloom.base.errors import InputError
 from nerloom.corpus.name_lists import NameList, read_name_lists
-from nerloom.errors import InputError
 
 BY_LABEL = {"ORG": ["Brimco, Inc."], "PER": ["Pia Venn", "NA"]}
 

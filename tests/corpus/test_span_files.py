@@ -5,9 +5,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from nerloom.base.errors import InputError
 from nerloom.corpus.checks import check_corpus
 from nerloom.corpus.reading import read_corpus
-from nerloom.errors import InputError
 
 TEXT = "Pia left Port Anselm"
 

@@ -1,9 +1,9 @@
 import pytest
 
+from nerloom.base.errors import InputError
 from nerloom.corpus import files
 from nerloom.corpus.formats import columns
 from nerloom.corpus.reading import read_corpus, read_raw
-from nerloom.errors import InputError
 
 WORDS = ["Pia", "Venn", "left", "Eastmere", "today"]
 FOUND = ["Pia Venn/PER", "Eastmere/LOC"]

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from nerloom.base.errors import InputError
 from nerloom.corpus.document import Document, Entity
 from nerloom.corpus.options import WRITE_FORMATS
 from nerloom.corpus.writing import FORMATS, write_documents
-from nerloom.errors import InputError
 from nerloom.evaluation.scores import score
 
 WORDS = [

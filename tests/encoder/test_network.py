@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pytest
 
-from nerloom.errors import InputError
+from nerloom.base.errors import InputError
 from storage.files import file_digests
 
 torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")

@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nerloom.base.errors import InputError
 from nerloom.config import load_config
 from nerloom.corpus.document import Document
-from nerloom.errors import InputError
 from nerloom.features.encoder.passages import PASSAGE_TOKENS, EncoderInput
 from nerloom.features.encoder.windows import _windows
 from nerloom.features.table import TokenTable
-from nerloom.parts import sources_for
+from nerloom.model.parts import sources_for
 from nerloom.text.segment import segment
 from tasks.sources import fingerprint
 
@@ -62,8 +62,8 @@ def test_states_are_keyed_on_little_source():
         "tasks.encode_shard",
         "nerloom.features.encoder.network",
         "nerloom.features.encoder.windows",
-        "nerloom.errors",
-        "nerloom.parallel",
+        "nerloom.base.errors",
+        "nerloom.base.threads",
     }
 
 

@@ -13,7 +13,7 @@ from nerloom.config import load_config
 from nerloom.config.systems import plan_systems
 from nerloom.corpus.reading import read_corpus
 from nerloom.evaluation.scores import score
-from nerloom.parts import load_part
+from nerloom.model.parts import load_part
 from nerloom.sample import FOLDER
 from storage.checkpoints import Store
 from storage.claims import prune

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nerloom.base.errors import InputError
 from nerloom.corpus.document import Document, Entity
 from nerloom.corpus.reading import ReadOptions, read_corpus
-from nerloom.errors import InputError
 from nerloom.evaluation.scores import score, span_f1
 
 

@@ -8,6 +8,7 @@ from itertools import groupby, pairwise
 import numpy as np
 import pytest
 
+from nerloom.base.hashing import KeyMap, hash_strings, intern
 from nerloom.corpus.document import Document
 from nerloom.corpus.name_lists import NameList
 from nerloom.corpus.schemes import TagScheme
@@ -19,8 +20,7 @@ from nerloom.features.templates import parse_templates
 from nerloom.features.usual_tags import UNKNOWN, UsualTags
 from nerloom.features.vocabulary import Vocabulary
 from nerloom.features.words import YES
-from nerloom.hashing import KeyMap, hash_strings, intern
-from nerloom.parts import sources_for
+from nerloom.model.parts import sources_for
 from nerloom.text.segment import segment
 
 WORDS = ["Ada", "ada", "ADA", "Okafor", "Rolls-Royce", "McKay", "J.", "A", "1996", "2041", "B52"]
@@ -112,7 +112,7 @@ def test_majorities_among_other_mentions(seed):
     tags = np.random.default_rng(seed).integers(-3, 7, len(table)).clip(0).astype(np.int32)
     spans, words = scheme.decode(tags, table.tokens.sentence_starts), list(map(plain, table.tokens.forms()))
     confidence = np.random.default_rng(seed).integers(60, 102, len(table)).astype(np.uint64)
-    columns, document_of = mention_columns(table, spans, confidence, 3, "s"), table.document_of
+    columns, document_of = mention_columns(table, spans, confidence, 3, "s"), table.tokens.document_of
     lone = np.repeat(table.lone_sentences, np.diff(table.tokens.sentence_starts))
 
     def winner(votes):

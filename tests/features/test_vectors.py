@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_limits
 
-from nerloom.arrays import offsets_of
+from nerloom.base.arrays import offsets_of
 from nerloom.features.vectors import VectorSettings, learn_vectors
 
 CLASSES = 6

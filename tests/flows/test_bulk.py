@@ -7,7 +7,7 @@ import pytest
 import nerloom
 from benchmarks.resilience import bulk_cost
 from flows.bulk_job import BulkJob
-from nerloom.errors import InputError
+from nerloom.base.errors import InputError
 from tasks.run import Observer
 
 

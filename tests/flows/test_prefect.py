@@ -20,7 +20,7 @@ from benchmarks.commands import NERLOOM
 from benchmarks.resilience import cluster_that_loses_a_worker
 from flows.job import Job
 from flows.server import Server
-from nerloom.errors import InputError
+from nerloom.base.errors import InputError
 from storage.checkpoints import Store
 from storage.files import file_digests
 from tasks.run import InputChanged

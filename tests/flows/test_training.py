@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from flows.training_job import dry_run
+from nerloom.base.errors import InputError
 from nerloom.config import load_config
-from nerloom.errors import InputError
 
 
 def test_a_run_with_nothing_new_changes_nothing(trained):

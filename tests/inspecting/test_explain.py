@@ -8,10 +8,10 @@ import pytest
 
 import nerloom
 from nerloom.corpus.document import Document
-from nerloom.explanation.wording import Sentence
 from nerloom.features.table import TokenTable, by_column
 from nerloom.features.templates import parse_templates
-from nerloom.parts import load_part
+from nerloom.inspection.wording import Sentence
+from nerloom.model.parts import load_part
 from nerloom.sample import FOLDER
 
 TEXT = "Ada Okafor joined Siemens in the spring. Okafor lives in Lisbon."

@@ -3,9 +3,9 @@ import weakref
 
 import pytest
 
-from nerloom import suggestion
 from nerloom.corpus.document import Document
 from nerloom.corpus.reading import ReadOptions, read_corpus
+from nerloom.inspection import suggestion
 from nerloom.sample import FOLDER
 
 EASY = "it was raining and we stayed at home."

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from nerloom.arrays import offsets_of
+from nerloom.base.arrays import offsets_of
 from nerloom.corpus.schemes import TagScheme
 from nerloom.learners.base import UNSEEN, Column, Examples, Instances
 from nerloom.learners.boosting.decoding import beam_search

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from nerloom.arrays import offsets_of
+from nerloom.base.arrays import offsets_of
 from nerloom.corpus.schemes import TagScheme
 from nerloom.learners.base import UNSEEN, Column, Dense, Examples, Instances
 from nerloom.learners.crf.learner import CrfLearner

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp, softmax
 
-from nerloom.arrays import offsets_of
+from nerloom.base.arrays import offsets_of
 from nerloom.corpus.schemes import TagScheme
 from nerloom.learners.base import UNSEEN, Column, Dense, Examples, Instances
 from nerloom.learners.crf.lanes import padded

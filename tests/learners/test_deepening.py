@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 import pytest
 
+from nerloom.base.errors import InputError
 from nerloom.corpus.schemes import TagScheme
-from nerloom.errors import InputError
 from nerloom.learners.base import Column, Examples, Instances
 from nerloom.learners.deepening import deepen, expand_grid, sample_sizes
 from nerloom.learners.memory.learner import MemoryLearner

@@ -12,8 +12,8 @@ from scipy.stats import chi2_contingency, entropy
 from sklearn.metrics import mutual_info_score
 from sklearn.metrics.cluster import contingency_matrix
 
+from nerloom.base.errors import InputError
 from nerloom.corpus.schemes import TagScheme
-from nerloom.errors import InputError
 from nerloom.learners.base import UNSEEN, Column, Examples, Instances
 from nerloom.learners.memory.learner import MemoryLearner
 from nerloom.learners.memory.settings import Metric, Settings, Vote, Weighting

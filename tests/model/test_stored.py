@@ -12,7 +12,7 @@ import pytest
 
 import nerloom
 from nerloom.config import load_config
-from nerloom.model_folder import FORMAT, MANIFEST, find_model
+from nerloom.model.folder import FORMAT, MANIFEST, find_model
 from storage.registry import Registry
 
 STORED = Path(__file__).with_name("stored")

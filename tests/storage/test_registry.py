@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
-from nerloom.errors import InputError
-from nerloom.model_folder import write_model
+from nerloom.base.errors import InputError
+from nerloom.model.folder import write_model
 from storage.checkpoints import Checkpoint
 from storage.registry import Ledger, Registry, Version, version_of
 

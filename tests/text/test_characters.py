@@ -2,8 +2,9 @@ import unicodedata
 
 import pytest
 
+from nerloom.base.arrays import code_points
 from nerloom.text import characters
-from nerloom.text.characters import character_classes, code_points, folded
+from nerloom.text.characters import character_classes, folded
 from nerloom.text.language import by_character, detect_language
 
 

@@ -4,8 +4,8 @@ from itertools import pairwise
 import pytest
 from HanTa.HanoverTagger import HanoverTagger
 
+from nerloom.base.errors import InputError
 from nerloom.corpus.document import Document
-from nerloom.errors import InputError
 from nerloom.text.hanta import analyse
 from nerloom.text.segment import segment
 

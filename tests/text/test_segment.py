@@ -4,11 +4,12 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nerloom.corpus.document import Document, Entity, GivenTokens
+from nerloom.corpus.document import Document, Entity
 from nerloom.text.characters import CONTROL, JOINER, SPACE, character_classes
 from nerloom.text.chinese import chinese_words
 from nerloom.text.segment import given_column, segment, token_spans
 from nerloom.text.sentences import MAX_SENTENCE_TOKENS
+from nerloom.text.tokens import GivenTokens
 
 PIECES = [
     *" \n.'\"-@#,。中国人\u0301\u200d\ud800🇳",

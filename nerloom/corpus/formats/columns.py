@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from nerloom.arrays import Ints
+from nerloom.base.arrays import Ints
 from nerloom.corpus.document import Document
 from nerloom.corpus.layout import commonest_width, is_tags, layout_from_header, layout_from_values
 from nerloom.corpus.source import Source, quoted

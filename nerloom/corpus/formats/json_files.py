@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from nerloom.base.errors import InputError
 from nerloom.corpus.files import byte_blocks
 from nerloom.corpus.options import MAX_JSON_DEPTH, MAX_RECORD_CHARACTERS
 from nerloom.corpus.source import Source
-from nerloom.errors import InputError
 
 Records = Iterator[tuple[int, Any]]
 

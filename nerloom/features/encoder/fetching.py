@@ -10,7 +10,7 @@ from huggingface_hub import snapshot_download
 from safetensors import SafetensorError
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
-from nerloom.errors import InputError
+from nerloom.base.errors import InputError
 from nerloom.features.encoder.network import ABOUT, TOKENIZER, sole_use
 
 _FILES = ["*.json", "*.txt", "*.model", "*.safetensors"]

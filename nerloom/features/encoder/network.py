@@ -14,8 +14,8 @@ from tokenizers import Tokenizer
 from transformers import AutoModel
 from transformers.utils import logging
 
+from nerloom.base.threads import thread_count
 from nerloom.features.encoder.windows import Pieces, Window
-from nerloom.parallel import thread_count
 
 ABOUT, TOKENIZER = "encoder.json", "tokenizer.json"
 _BATCH_PIECES = {"cpu": 768, "gpu": 16_384}

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nerloom.arrays import Floats, offsets_of
+from nerloom.base.arrays import Floats, offsets_of
 from nerloom.features.encoder.passages import EncoderInput
 from nerloom.features.encoder.settings import COLUMN, require_extra
 from nerloom.features.table import Columns, Part, TokenTable

@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from nerloom.arrays import Offsets, group_of
+from nerloom.base.arrays import Offsets, group_of
 from nerloom.features.table import TokenTable
 from nerloom.features.words import NO, YES
 from nerloom.text.language import by_character
@@ -44,8 +44,8 @@ class EncoderInput:
 def _passage_starts(table: TokenTable) -> Offsets:
     """A document is divided into equal shares, and a sentence goes to the one that holds its middle."""
     starts, document = table.tokens.sentence_starts, group_of(table.tokens.document_starts)
-    length = np.diff(table.document_token_starts)[document]
-    middle = (starts[:-1] + starts[1:]) // 2 - table.document_token_starts[document]
+    length = np.diff(table.tokens.document_token_starts)[document]
+    middle = (starts[:-1] + starts[1:]) // 2 - table.tokens.document_token_starts[document]
     share = middle * -(-length // PASSAGE_TOKENS) // length
     opens = (np.diff(document, prepend=-1) != 0) | (np.diff(share, prepend=-1) != 0)
     return np.append(starts[:-1][opens], len(table))
@@ -56,8 +56,8 @@ def _recased(table: TokenTable) -> list[str]:
     forms = table.tokens.forms()
     shouted = table["capitals_sentence"] == YES
     telling = ~shouted & (table["first_word"] == NO)
-    for document in np.unique(table.document_of[shouted]):
-        rows = np.arange(*table.document_token_starts[document : document + 2])
+    for document in np.unique(table.tokens.document_of[shouted]):
+        rows = np.arange(*table.tokens.document_token_starts[document : document + 2])
         counts = Counter(forms[row] for row in rows[telling[rows]])
         usual = {form.upper(): form for form, _ in reversed(counts.most_common())}
         for row in rows[shouted[rows]]:

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from nerloom.errors import InputError
+from nerloom.base.errors import InputError
 
 COLUMN = "encoder"
 _MULTILINGUAL = ("FacebookAI/xlm-roberta-base", "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089")

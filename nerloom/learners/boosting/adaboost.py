@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nerloom.arrays import Doubles, Ints
+from nerloom.base.arrays import Doubles, Ints
 from nerloom.learners.boosting.rows import NEGATIVE, POSITIVE
 from nerloom.learners.boosting.search import StumpSearch
 from nerloom.learners.boosting.stumps import Stumps

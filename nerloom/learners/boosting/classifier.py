@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import log_expit, softmax
 from sklearn.utils import check_scalar
 
-from nerloom.arrays import Doubles
+from nerloom.base.arrays import Doubles
 from nerloom.learners.boosting.adaboost import Booster
 from nerloom.learners.categorical import CategoricalClassifier
 

@@ -1,10 +1,10 @@
 """Left-to-right decoding, in which a token's scores depend on the tags chosen before it."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from nerloom.arrays import Bools, Doubles, Floats, Ints, Offsets
+from nerloom.base.arrays import Bools, Doubles, Floats, Ints, Offsets
+from nerloom.base.kernels import kernel
 
 _PATH = np.dtype([("value", "f8"), ("state", "i8"), ("parent", "i4"), ("chance", "f4")])
 Paths = NDArray[np.void]
@@ -27,7 +27,7 @@ def beam_search(
     return tags, chances
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _search(
     scores: Floats, history: Floats, sharpness: float, allowed: Bools, sentence_starts: Offsets,
     paths: Paths, tags: Ints, chances: Floats,
@@ -56,7 +56,7 @@ def _search(
             best = path["parent"]
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _weigh_tags(
     scores: Floats, history: Floats, sharpness: float, allowed: Bools, state: int, out: Doubles
 ) -> float:
@@ -76,7 +76,7 @@ def _weigh_tags(
     return total
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _offer(beam: Paths, size: int, value: float, state: int, parent: int, chance: float) -> int:
     """Insert a path unless a full beam, or a path in the same state, beats it. Returns the new size."""
     if size == len(beam) and beam[size - 1]["value"] >= value:

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nerloom.arrays import Bools, Doubles, Floats, Ints, Offsets, group_of
+from nerloom.base.arrays import Bools, Doubles, Floats, Ints, Offsets, group_of
 from nerloom.corpus.schemes import TagScheme
 from nerloom.evaluation.scores import span_f1
 from nerloom.learners.base import Examples, Instances, Learner, Prediction

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from nerloom.arrays import Doubles, Ints, Offsets
+from nerloom.base.arrays import Doubles, Ints, Offsets
+from nerloom.base.kernels import kernel
 from nerloom.learners.intrinsics import prefetch
 
 POSITIVE, NEGATIVE = 0, 1
@@ -30,7 +31,7 @@ class Rows(NamedTuple):
     """(rows, labels)."""
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def count_features(cells: Ints, counts: Offsets) -> None:
     """Count each feature's rows, after turning unknown ones into the last feature."""
     for row in range(len(cells)):
@@ -40,7 +41,7 @@ def count_features(cells: Ints, counts: Offsets) -> None:
             counts[cells[row, column]] += 1
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def list_rows(cells: Ints, ends: Offsets, postings: Ints) -> None:
     """A counting sort: write each feature's rows into `postings`, from `ends[feature]` on."""
     for row in range(len(cells)):
@@ -50,7 +51,7 @@ def list_rows(cells: Ints, ends: Offsets, postings: Ints) -> None:
             ends[feature] += 1
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def rescale(rows: Rows, factors: Doubles, totals: Doubles, sums: Doubles) -> None:
     """Multiply every weight by `factors[sign, label]`, and add it to `totals` and its row's `sums`."""
     _, _, classes, weights = rows
@@ -64,7 +65,7 @@ def rescale(rows: Rows, factors: Doubles, totals: Doubles, sums: Doubles) -> Non
         _add_to_slots(sums, rows, row, 0, amounts)
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def add_masses(rows: Rows, prices: Doubles, mass: Doubles) -> None:
     """Add each row's mass, Σ_labels weight × `prices[sign, label]`, to its light features."""
     cells, tracked, classes, weights = rows
@@ -76,7 +77,7 @@ def add_masses(rows: Rows, prices: Doubles, mass: Doubles) -> None:
             mass[_unsigned(cells[row, _unsigned(place)])] += row_mass
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def adopt(rows: Rows, chosen: Ints, slot_of: Ints, sums: Doubles) -> None:
     """In the chosen rows, which may repeat, move features that now have a slot to it, with their weight."""
     cells, tracked, _, weights = rows
@@ -95,7 +96,7 @@ def adopt(rows: Rows, chosen: Ints, slot_of: Ints, sums: Doubles) -> None:
         _add_to_slots(sums, rows, row, first, amounts)
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def reweight(
     rows: Rows, chosen: Ints, factors: Doubles, totals: Doubles, sums: Doubles,
     prices: Doubles, mass: Doubles, threshold: float, risen: Ints,

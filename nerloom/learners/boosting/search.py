@@ -14,9 +14,9 @@ is tracked from then on: it gets a slot with its W₊ and W₋. That is a few fe
 """
 
 import numpy as np
-from numba import njit
 
-from nerloom.arrays import Doubles, Ints, offsets_of
+from nerloom.base.arrays import Doubles, Ints, offsets_of
+from nerloom.base.kernels import kernel
 from nerloom.learners.boosting import rows as kernels
 from nerloom.learners.boosting.rows import LIGHT, NEGATIVE, POSITIVE, Rows
 
@@ -116,7 +116,7 @@ class StumpSearch:
         kernels.adopt(self._rows, chosen, self._slot_of, self._sums)
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _best_slot(sums: Doubles, slots: int, totals: Doubles) -> tuple[int, float]:
     """The first slot with the least Z = 2 Σ_labels (√(W₊W₋) + √((P − W₊)(N − W₋))), and its gain.
 

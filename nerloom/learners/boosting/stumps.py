@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from numba import njit
 
-from nerloom.arrays import Floats, Ints
+from nerloom.base.arrays import Floats, Ints
+from nerloom.base.kernels import kernel
 
 _UNTESTED = -1
 
@@ -55,7 +55,7 @@ class Stumps:
         return cls(*(np.load(folder / f"{field.name}.npy")[()] for field in fields(cls)))
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _score_rows(features: Ints, vector_of: Ints, vectors: Floats, bias: Floats) -> Floats:
     """scores[row] = bias + Σ_columns vectors[vector_of[features[row, column]]], added in that order."""
     scores = np.empty((len(features), len(bias)), np.float32)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nerloom.arrays import Floats, Ints, Offsets
+from nerloom.base.arrays import Floats, Ints, Offsets
 from nerloom.learners.crf.lanes import LANES, load, store, zeros_like
 from nerloom.learners.crf.lattice import inlined, kernel
 

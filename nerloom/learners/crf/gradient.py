@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nerloom.arrays import Doubles, Floats, Ints, Offsets
+from nerloom.base.arrays import Doubles, Floats, Ints, Offsets
 from nerloom.learners.crf.emissions import Table, add_product, read_vector, sum_weights, weight_row
 from nerloom.learners.crf.lanes import LANES, load, store
 from nerloom.learners.crf.lattice import (

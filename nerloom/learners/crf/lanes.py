@@ -14,7 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
-from nerloom.arrays import Floats
+from nerloom.base.arrays import Floats
 from nerloom.learners.intrinsics import aligned, in_every_lane, intrinsic
 
 LANES = 16

@@ -16,7 +16,8 @@ precede, in the order of their numbers. Illegal transitions have no slot, and so
 import numpy as np
 from numba import njit
 
-from nerloom.arrays import Doubles, Floats, Ints, Offsets
+from nerloom.base import kernels
+from nerloom.base.arrays import Doubles, Floats, Ints, Offsets
 from nerloom.corpus.schemes import BEGIN, END, INSIDE, SINGLE, TagScheme
 from nerloom.learners.crf.lanes import LANES, larger, largest, load, padded, store, total, zeros_like
 
@@ -24,7 +25,7 @@ FORWARD, BACKWARD, POTENTIAL, MARGINAL = range(4)
 FLOOR = -100.0
 """A tag counts as at most this far below a token's best, so that a legal path never underflows."""
 
-kernel = njit(nogil=True, cache=True, error_model="numpy")
+kernel = kernels.kernel(error_model="numpy")
 inlined = njit(inline="always", error_model="numpy")
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from nerloom.arrays import Floats, Ints, Offsets
+from nerloom.base.arrays import Floats, Ints, Offsets
 from nerloom.corpus.schemes import TagScheme
 from nerloom.learners.base import Dense, Examples, Instances, Learner, Prediction
 from nerloom.learners.crf.emissions import add_dense, read_only, sum_weights, weight_rows

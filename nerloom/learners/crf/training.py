@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nerloom.arrays import Floats
+from nerloom.base.arrays import Floats
 from nerloom.corpus.schemes import TagScheme
 from nerloom.learners.base import Dense, Examples, Instances
 from nerloom.learners.crf.emissions import read_only

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike, NDArray
 
-from nerloom.arrays import Doubles
+from nerloom.base.arrays import Doubles
 from nerloom.learners.categorical import CategoricalClassifier
 from nerloom.learners.memory.memory import Memory, Verdicts
 from nerloom.learners.memory.settings import Metric, Settings, Vote, Weighting

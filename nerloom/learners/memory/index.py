@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nerloom.arrays import Doubles, Ints, offsets_of
+from nerloom.base.arrays import Doubles, Ints, offsets_of
 
 # Unsigned, which spares the kernels a test for negative indices at each look-up.
 Indices = NDArray[np.uint32]

@@ -6,11 +6,11 @@ instances that are worth measuring exactly.
 """
 
 import numpy as np
-from numba import njit
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from nerloom.arrays import Bools, Doubles, Ints
+from nerloom.base.arrays import Bools, Doubles, Ints
+from nerloom.base.kernels import kernel
 from nerloom.learners.memory.index import Index, Indices
 from nerloom.learners.memory.lanes import (
     LANES,
@@ -43,7 +43,7 @@ _KTH, _LIMIT = range(2)
 _inner = register_jitable(_nrt=False, forceinline=True)
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def search(
     index: Index,
     weights: Doubles,
@@ -88,7 +88,7 @@ def search(
                 limits[_LIMIT, lane] = min(needed, limits[_LIMIT, lane])
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def measure_all(index: Index, weights: Doubles, queries: Ints, query: int) -> Distances:
     """The distance from one query to every instance."""
     distances = np.empty(len(index.instances), np.int64)
@@ -152,7 +152,7 @@ def _greatest_bound(index: Index, weights: Doubles, query: Ints, distance: int) 
     return min(distance // COARSE_UNIT, LARGEST)
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _bound_values(index: Index, weights: Doubles, batch: Ints, table: LaneRows) -> None:
     """Each value's weight × delta from each query, rounded down.
 
@@ -180,7 +180,7 @@ def _bound_values(index: Index, weights: Doubles, batch: Ints, table: LaneRows) 
             table[batch[min(lane, len(batch) - 1), column], lane] = 0
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _sum_parts(index: Index, table: LaneRows) -> None:
     """The bounds of the bundles, then of the types."""
     starts, parts = index.part_starts, index.parts
@@ -199,7 +199,7 @@ def _bound(instances: Indices, table: LaneRows, instance: int) -> object:
     return bound
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _shortlist(
     instances: Indices, table: LaneRows, k: int, slack: int, limits: LaneRows, shortlist: Indices
 ) -> int:
@@ -239,7 +239,7 @@ def _shortlist(
     return listed
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _block_floors(instances: Indices, table: LaneRows) -> LaneRows:
     """The least bound of the first types in each block. They are consecutive, as instances are sorted."""
     floors = np.empty((-(-len(instances) // _BLOCK), LANES), np.uint16)

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nerloom.arrays import Floats, Ints
+from nerloom.base.arrays import Floats, Ints
 from nerloom.corpus.schemes import TagScheme
 from nerloom.learners.base import Examples, Instances, Learner, Prediction
 from nerloom.learners.memory.memory import Memory, Neighbours, Verdicts

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nerloom.arrays import Doubles, Ints, group_of, offsets_of
+from nerloom.base.arrays import Doubles, Ints, group_of, offsets_of
 from nerloom.learners.memory.index import Index, Indices, build_index, distinct_rows
 from nerloom.learners.memory.search import Nearest, distances_from, map_nearest
 from nerloom.learners.memory.settings import Metric, Settings, Weighting

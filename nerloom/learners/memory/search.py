@@ -5,11 +5,11 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from nerloom.arrays import Doubles, Ints
+from nerloom.base.arrays import Doubles, Ints
+from nerloom.base.threads import thread_map
 from nerloom.learners.memory import kernels
 from nerloom.learners.memory.index import Index
 from nerloom.learners.memory.lanes import LANES, LARGEST, lane_rows
-from nerloom.parallel import thread_map
 
 Result = TypeVar("Result")
 _CHUNK = 32 * LANES

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Literal, get_args
 
-from nerloom.errors import InputError, suggestion
+from nerloom.base.errors import InputError, did_you_mean
 
 Metric = Literal["overlap", "mvdm"]
 Weighting = Literal["information_gain", "gain_ratio", "chi_square", "shared_variance"]
@@ -27,6 +27,8 @@ class Settings:
     def __post_init__(self) -> None:
         for name, choices in (("metric", Metric), ("weighting", Weighting), ("vote", Vote)):
             if (value := getattr(self, name)) not in get_args(choices):
-                raise InputError(f'There is no {name} "{value}". {suggestion(str(value), get_args(choices))}')
+                raise InputError(
+                    f'There is no {name} "{value}". {did_you_mean(str(value), get_args(choices))}'
+                )
         if not isinstance(self.k, Integral) or self.k < 1:
             raise InputError(f"k is {self.k!r}, but it counts neighbours. Use a whole number from 1 up.")

@@ -3,9 +3,9 @@
 from typing import get_args
 
 import numpy as np
-from numba import njit
 
-from nerloom.arrays import Doubles, Ints
+from nerloom.base.arrays import Doubles, Ints
+from nerloom.base.kernels import kernel
 from nerloom.learners.memory.search import Nearest
 from nerloom.learners.memory.settings import Vote
 
@@ -28,7 +28,7 @@ def vote_weights(distances: Doubles, vote: Vote) -> Doubles:
     return np.array([_weigh(VOTES.index(vote), each, distances[0], distances[-1]) for each in distances])
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _weigh(vote: int, distance: float, nearest: float, furthest: float) -> float:
     if vote == _INVERSE_DISTANCE:
         return 1 / (distance + _EPSILON)
@@ -40,7 +40,7 @@ def _weigh(vote: int, distance: float, nearest: float, furthest: float) -> float
     return np.exp((1 if vote == _DECAY_1 else 4) * (nearest - distance))
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _elect(
     distances: Doubles, counts: Ints, k: int, vote: int, preference: Ints
 ) -> tuple[Ints, Doubles, Ints]:

@@ -5,7 +5,7 @@ from typing import get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from nerloom.arrays import Doubles
+from nerloom.base.arrays import Doubles
 from nerloom.learners.memory.settings import Weighting
 
 WEIGHTINGS: tuple[Weighting, ...] = get_args(Weighting)

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nerloom.arrays import Keys, Offsets
-from nerloom.batches import batches
+from nerloom.base.arrays import Keys, Offsets
+from nerloom.base.hashing import KeyMap, hash_slices
+from nerloom.base.threads import thread_map
+from nerloom.corpus.batches import batches
 from nerloom.corpus.document import Document
-from nerloom.features.table import TokenTable
-from nerloom.hashing import KeyMap, hash_slices
-from nerloom.parallel import thread_map
 from nerloom.text.characters import HAN, JOINER, character_classes, folded
 from nerloom.text.language import by_character
 from nerloom.text.segment import segment
+from nerloom.text.tokens import Tokens
 
 SHARED_WORDS, SHARED_CHARACTERS = 13, 20
 SHARD_TOKENS = 50_000
@@ -31,15 +31,14 @@ class RawText:
 def screen(documents: Iterable[Document], held_out: Sequence[Document], language: str) -> Iterator[RawText]:
     """Each document that has any tokens, measured and checked against `held_out`."""
     length = SHARED_CHARACTERS if by_character(language) else SHARED_WORDS
-    forbidden = KeyMap.numbering(_runs(_table(held_out, language), length)[0])
+    forbidden = KeyMap.numbering(_runs(segment(held_out, language), length)[0])
 
     def screen_batch(batch: list[Document]) -> list[RawText]:
-        table = _table(batch, language)
-        runs, owners = _runs(table, length)
+        tokens = segment(batch, language)
+        runs, owners = _runs(tokens, length)
         leaks = np.bincount(owners[forbidden.get(runs) >= 0], minlength=len(batch)) > 0
-        tokens = table.tokens
         keys = hash_slices(tokens.chars, tokens.text_starts[:-1], tokens.text_starts[1:])
-        sizes = np.diff(table.document_token_starts)
+        sizes = np.diff(tokens.document_token_starts)
         return list(
             map(RawText, (each.text for each in batch), sizes.tolist(), keys.tolist(), leaks.tolist())
         )
@@ -63,20 +62,15 @@ def shards(texts: Iterable[RawText]) -> Iterator[list[RawText]]:
         yield shard
 
 
-def _table(documents: Sequence[Document], language: str) -> TokenTable:
-    return TokenTable(segment(documents, language), {})
-
-
-def _runs(table: TokenTable, length: int) -> tuple[Keys, Offsets]:
+def _runs(tokens: Tokens, length: int) -> tuple[Keys, Offsets]:
     """The key of every run of `length` words within a document, and its document.
 
     Case and punctuation are passed over, since copies of a text differ in them.
     """
-    tokens = table.tokens
     kinds = character_classes()[tokens.chars[tokens.starts]]
     is_word = (kinds >= HAN) & (kinds < JOINER)
     words = hash_slices(folded()[tokens.chars], tokens.starts[is_word], tokens.ends[is_word])
-    owners = table.document_of[is_word]
+    owners = tokens.document_of[is_word]
     firsts = np.arange(max(len(words) - length + 1, 0))
     firsts = firsts[owners[firsts] == owners[firsts + length - 1]]
     return hash_slices(words, firsts, firsts + length), owners[firsts]

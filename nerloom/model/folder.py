@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from nerloom.arrays import Keys
-from nerloom.errors import InputError
+from nerloom.base.arrays import Keys
+from nerloom.base.errors import InputError
 
 FORMAT = 1
 MANIFEST, CARD, PARTS, TRAINED_ON = "model.json", "README.md", "parts", "trained_on.npy"

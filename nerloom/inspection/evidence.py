@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from nerloom.base.terminal import printable
 from nerloom.corpus.document import Entity
 from nerloom.corpus.source import quoted
-from nerloom.terminal import printable
 
 
 class Evidence(NamedTuple):

@@ -8,7 +8,7 @@ class InputError(ValueError):
     """A file, setting or model that cannot be used. The message gives the place, cause and remedy."""
 
 
-def suggestion(word: str, choices: Iterable[str]) -> str:
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence that names the closest of `choices`, or all of them when none is close."""
     choices = list(choices)
     if close := get_close_matches(word, choices, n=1):

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from nerloom.corpus_column import CorpusColumn
 from nerloom.features.catalogue import built_in_sources
 from nerloom.features.embedding import Embedding
 from nerloom.features.encoder.part import Encoder
@@ -14,6 +13,7 @@ from nerloom.features.seed_words import SeedWords
 from nerloom.features.table import Part, Source, by_column
 from nerloom.features.usual_tags import UsualTags
 from nerloom.system import System
+from nerloom.system.corpus_column import CorpusColumn
 
 DESCRIPTION = "part.json"
 _KINDS: dict[str, type[Part]] = {

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from nerloom.corpus.parquet import load_documents
 from nerloom.corpus.passages import Passages
-from nerloom.explanation.evidence import Evidence
-from nerloom.model_folder import TRAINING_TEXT
+from nerloom.inspection.evidence import Evidence
+from nerloom.model.folder import TRAINING_TEXT
 from nerloom.text.segment import segment
 
 

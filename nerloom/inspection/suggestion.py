@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nerloom.arrays import Ints
-from nerloom.batches import batches
+from nerloom.base.arrays import Ints
+from nerloom.base.threads import thread_map
+from nerloom.corpus.batches import batches
 from nerloom.corpus.document import Document
-from nerloom.parallel import thread_map
-from nerloom.tagger import Tagger
+from nerloom.model.model import Model
 
 _LEAST_DOUBT = 0.01
 _OPENING_COST = 20
@@ -35,7 +35,7 @@ class _Candidate(NamedTuple):
     """For each word that the model is unsure of: 1 less the confidence, where that is lowest."""
 
 
-def most_informative(tagger: Tagger, texts: Iterable[str | Document], count: int) -> list[Document]:
+def most_informative(tagger: Model, texts: Iterable[str | Document], count: int) -> list[Document]:
     """Best first. The texts stream past a shortlist, so memory does not grow with them.
 
     Copies, empty documents and those that the model was trained on are passed over.
@@ -51,15 +51,15 @@ def most_informative(tagger: Tagger, texts: Iterable[str | Document], count: int
     return [candidate.document for candidate in _choose(shortlist, count, doubted)]
 
 
-def _assess(tagger: Tagger, documents: list[Document]) -> list[_Candidate]:
+def _assess(tagger: Model, documents: list[Document]) -> list[_Candidate]:
     table = tagger.table(documents)
     doubt = 1 - tagger.predict(table).confidence
     unsure = np.flatnonzero(doubt >= _LEAST_DOUBT)
     # By document, and then by rising doubt, so that a word's last entry is the one to keep.
-    unsure = unsure[np.lexsort((doubt[unsure], table.document_of[unsure]))]
+    unsure = unsure[np.lexsort((doubt[unsure], table.tokens.document_of[unsure]))]
     pairs = list(zip((table["lower"][unsure] % _WORD_SLOTS).tolist(), doubt[unsure].tolist(), strict=True))
-    bounds = table.document_of[unsure].searchsorted(np.arange(len(documents) + 1)).tolist()
-    sizes = np.diff(table.document_token_starts).tolist()
+    bounds = table.tokens.document_of[unsure].searchsorted(np.arange(len(documents) + 1)).tolist()
+    sizes = np.diff(table.tokens.document_token_starts).tolist()
     return [
         _Candidate(document, size + _OPENING_COST, dict(pairs[first:end]))
         for document, size, (first, end), known in zip(

@@ -8,11 +8,11 @@ from operator import itemgetter
 
 import numpy as np
 
-from nerloom.arrays import Ints, Keys, group_of
-from nerloom.corpus.document import Document, GivenTokens
-from nerloom.hashing import hash_slices, joined
+from nerloom.base.arrays import Ints, Keys, group_of
+from nerloom.base.hashing import hash_slices, joined
+from nerloom.corpus.document import Document
 from nerloom.text.segment import segment
-from nerloom.text.tokens import Tokens
+from nerloom.text.tokens import GivenTokens, Tokens
 
 FEWEST_DOCUMENTS = 50
 """Fewer than this are divided by blocks of sentences."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
-from nerloom.model_folder import TRAINING_TEXT
+from nerloom.model.folder import TRAINING_TEXT
 from nerloom.system import SystemSpec
 
 _HOLDS_TEXT = (

@@ -6,21 +6,21 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from nerloom.base.errors import InputError, did_you_mean
 from nerloom.corpus.document import Document, Entity
 from nerloom.corpus.source import quoted
-from nerloom.errors import InputError, suggestion
-from nerloom.explanation.cases import CASES, Question
-from nerloom.explanation.evidence import Explanation
-from nerloom.explanation.examples import TrainingExamples
-from nerloom.explanation.wording import Sentence
-from nerloom.tagger import Tagger
+from nerloom.inspection.cases import CASES, Question
+from nerloom.inspection.evidence import Explanation
+from nerloom.inspection.examples import TrainingExamples
+from nerloom.inspection.wording import Sentence
+from nerloom.model.model import Model
 from nerloom.text.language import by_character
 
 
 class Explainer:
     """Tags one document as `Tagger.tag` does, and keeps what the model saw."""
 
-    def __init__(self, tagger: Tagger, document: Document) -> None:
+    def __init__(self, tagger: Model, document: Document) -> None:
         self._tagger, self._text, self._table = tagger, document.text, tagger.table([document])
         self._tokens = self._table.tokens
         self._found = tagger.tag_table(self._table, [document])[0].entities
@@ -37,7 +37,7 @@ class Explainer:
     def explain(self, expected: Iterable[str | tuple[int, int]], label: str | None) -> list[Explanation]:
         labels = self._system.spec.labels
         if label is not None and label not in labels:
-            raise InputError(f"The model has learnt no label {quoted(label)}. {suggestion(label, labels)}")
+            raise InputError(f"The model has learnt no label {quoted(label)}. {did_you_mean(label, labels)}")
         found = {entity[:2] for entity in self._found if label in (None, entity.label)}
         missing = {place for each in expected for place in self._places(each)} - found
         explanations = [self._explain(entity, found=True) for entity in self._found]

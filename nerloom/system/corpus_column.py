@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from nerloom.base.hashing import hash_strings
 from nerloom.features.table import Columns, Part, TokenTable
 from nerloom.features.templates import Template
-from nerloom.hashing import hash_strings
 from nerloom.system import Labelled, System, SystemSpec
 from nerloom.text.segment import given_column
 

@@ -28,3 +28,8 @@ def select_groups(offsets: Offsets, chosen: Bools) -> tuple[Bools, Offsets]:
     """The items of the chosen groups as a mask, and those groups' offsets once the rest are gone."""
     sizes = np.diff(offsets)
     return np.repeat(chosen, sizes), offsets_of(sizes[chosen])
+
+
+def code_points(text: str) -> CodePoints:
+    """One item for each index of `text`, lone surrogates included."""
+    return np.frombuffer(bytearray(text, "utf-32-le", "surrogatepass"), np.uint32)

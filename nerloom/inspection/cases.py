@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from nerloom.arrays import Floats, Ints
+from nerloom.base.arrays import Floats, Ints
 from nerloom.corpus.schemes import INSIDE, TagScheme
 from nerloom.corpus.source import quoted
-from nerloom.explanation.evidence import Case, Evidence
-from nerloom.explanation.examples import TrainingExamples
-from nerloom.explanation.wording import Sentence
 from nerloom.features.catalogue import DENSE_FAMILIES
 from nerloom.features.templates import family
+from nerloom.inspection.evidence import Case, Evidence
+from nerloom.inspection.examples import TrainingExamples
+from nerloom.inspection.wording import Sentence
 from nerloom.learners.base import Instances
 from nerloom.system import System
 

@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import TypeVar
 
-from nerloom.errors import InputError
+from nerloom.base.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from nerloom.arrays import CodePoints, Ints, Keys, Offsets, offsets_of
-from nerloom.text.characters import code_points
+from nerloom.base.arrays import CodePoints, Ints, Keys, Offsets, code_points, offsets_of
+from nerloom.base.kernels import kernel
 
 MISSING = np.uint64(0)
 EMPTY_KEY = np.uint64(0x243F6A8885A308D3)
@@ -22,14 +21,14 @@ _HALF = np.uint64(32)
 _TOP_BIT = np.uint64(1 << 63)
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def mix(key: np.uint64, value: np.integer | int) -> np.uint64:
     """`key` extended by one value. The top bit is set, so the result is never MISSING."""
     product = (key ^ np.uint64(value)) * _MULTIPLIER
     return (product ^ (product >> _HALF)) | _TOP_BIT
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def joined(first: Keys, second: Keys) -> Keys:
     """A key for each pair."""
     keys = np.empty(len(first), np.uint64)
@@ -38,7 +37,7 @@ def joined(first: Keys, second: Keys) -> Keys:
     return keys
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def hash_slices(values: CodePoints | Keys, starts: Offsets, ends: Offsets) -> Keys:
     """The key of each `values[start:end]`: a string, or a run of words."""
     keys = np.empty(len(starts), np.uint64)
@@ -55,7 +54,7 @@ def hash_strings(strings: Sequence[str]) -> Keys:
     return hash_slices(code_points("".join(strings)), offsets[:-1], offsets[1:])
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def slot_of(slots: Keys, key: np.uint64) -> np.uint64:
     """The row of `slots` that holds `key`, or else the free one where it belongs, by linear probing."""
     last = np.uint64(len(slots) - 1)
@@ -109,7 +108,7 @@ class KeyMap:
         return cls(np.load(folder / "keys.npy"), np.load(folder / "values.npy"))
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _put(slots: Keys, keys: Keys, values: Keys) -> None:
     for row in range(len(keys)):
         slot = slot_of(slots, keys[row])
@@ -117,7 +116,7 @@ def _put(slots: Keys, keys: Keys, values: Keys) -> None:
         slots[slot, 1] = values[row] + np.uint64(1)
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _get(slots: Keys, keys: Keys) -> Ints:
     values = np.empty(len(keys), np.int32)
     for row in range(len(keys)):
@@ -125,7 +124,7 @@ def _get(slots: Keys, keys: Keys) -> Ints:
     return values
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _intern(keys: Keys, slots: Ints) -> tuple[Ints, Offsets]:
     numbers = np.empty(len(keys), np.int32)
     firsts = np.empty(len(keys), np.int64)

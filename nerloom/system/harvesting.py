@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nerloom.arrays import Bools, Offsets
+from nerloom.base.arrays import Bools, Offsets
 
 
 @dataclass(frozen=True)

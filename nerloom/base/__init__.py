@@ -1,0 +1,1 @@
+"""What every other package builds on: arrays, hashing, kernels, threads and errors."""

@@ -1,0 +1,55 @@
+"""The source files and libraries that a module can reach. Caches of its work are keyed on them."""
+
+import hashlib
+import sys
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+import grimp
+
+
+class Reach(NamedTuple):
+    digests: dict[str, str]
+    """Of each module, and of each data file beside it that it names, such as a template."""
+    libraries: list[str]
+
+
+@cache
+def reach_of(module: str, without: frozenset[str] = frozenset()) -> Reach:
+    """All that `module` imports from its own package and from nerloom, not counting modules in `without`."""
+    packages = frozenset({"nerloom", _package_of(module)})
+    graph, found, pending = _import_graph(packages), set(), {module}
+    while pending:
+        found |= pending
+        pending = {each for name in pending for each in graph.find_modules_directly_imported_by(name)}
+        pending -= found | without
+    ours = sorted(name for name in found if _package_of(name) in packages)
+    digests = {file: digest for name in ours for file, digest in _digests(name).items()}
+    return Reach(digests, sorted(found - {*ours, *sys.stdlib_module_names}))
+
+
+@cache
+def _import_graph(packages: frozenset[str]) -> grimp.ImportGraph:
+    return grimp.build_graph(
+        *sorted(packages), include_external_packages=True, exclude_type_checking_imports=True, cache_dir=None
+    )
+
+
+def _package_of(module: str) -> str:
+    return module.partition(".")[0]
+
+
+@cache
+def _digests(module: str) -> dict[str, str]:
+    """Read once, so that an edit to a file cannot pass for the code that this process has loaded."""
+    package, *inner = module.split(".")
+    spec = find_spec(package)
+    assert spec and spec.origin
+    stem = Path(spec.origin).parent.joinpath(*inner)
+    path = stem / "__init__.py" if (stem / "__init__.py").is_file() else stem.with_suffix(".py")
+    source = path.read_bytes()
+    data = [file for file in path.parent.glob("*.*") if file.suffix != ".py" and file.name.encode() in source]
+    contents = {module: source} | {f"{module}:{file.name}": file.read_bytes() for file in sorted(data)}
+    return {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()}

@@ -1,1 +1,0 @@
-"""Why a model found an entity, or did not."""

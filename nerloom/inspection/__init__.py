@@ -1,0 +1,1 @@
+"""Looking into a model: why it found an entity, and what to annotate next."""
