@@ -83,6 +83,6 @@ def lexicon_of(language: str) -> Lexicon:
     lexicon = np.zeros(_SLOTS, np.int64)
     for flag, words in [*_SHARED.items(), *_WORDS.get(language, {}).items()]:
         for word in words.split():
-            slot, key = _find.py_func(lexicon, code_points(word), 0, len(word))
+            slot, key = _find.py_func(lexicon, code_points(word), 0, len(word))  # type: ignore[attr-defined]
             lexicon[slot] |= key << _FLAG_BITS | flag
     return lexicon
