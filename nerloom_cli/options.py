@@ -9,7 +9,8 @@ from typing import Annotated, Any
 
 import typer
 
-from nerloom.corpus.options import READ_FORMATS, WRITE_FORMATS, ReadOptions
+from nerloom.corpus.format_names import READ_FORMATS
+from nerloom.corpus.options import WRITE_FORMATS, ReadOptions
 
 Model = Annotated[Path, typer.Argument(help="A model folder, or a storage folder for its live model.")]
 Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files, folders or globs.")]

@@ -125,6 +125,11 @@ def _codec(name: str) -> webencodings.Encoding:
     return webencodings.Encoding(name, codecs.lookup(name))
 
 
+def first_lines(head: str) -> list[str]:
+    """Enough lines to recognise a format by."""
+    return split_lines(head[:50_000])[:300]
+
+
 def split_lines(text: str) -> list[str]:
     """Lines as any system ends them. `str.splitlines` would also cut at characters that texts contain."""
     if "\r" in text:

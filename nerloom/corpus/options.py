@@ -3,17 +3,8 @@
 from dataclasses import dataclass
 
 from nerloom.base.errors import InputError, did_you_mean
+from nerloom.corpus.format_names import READ_FORMATS
 
-READ_FORMATS = {
-    **dict.fromkeys(("conll", "columns"), "columns"),
-    "conllu": "conllu",
-    **dict.fromkeys(("csv", "excel"), "tables"),
-    "brat": "brat",
-    **dict.fromkeys(("jsonl", "json", "doccano", "label-studio", "prodigy", "spacy", "huggingface"), "json"),
-    "parquet": "parquet",
-    "text": "text",
-}
-"""Each value of the `format` setting, and the reader that it selects."""
 WRITE_FORMATS = ("jsonl", "conll", "doccano", "label-studio", "html")
 
 MAX_RECORD_CHARACTERS = 20_000_000

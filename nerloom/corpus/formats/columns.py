@@ -8,6 +8,7 @@ import numpy as np
 
 from nerloom.base.arrays import Ints
 from nerloom.corpus.document import Document
+from nerloom.corpus.files import first_lines
 from nerloom.corpus.layout import commonest_width, is_tags, layout_from_header, layout_from_values
 from nerloom.corpus.source import Source, quoted
 from nerloom.corpus.tags import factorise, is_tag
@@ -21,6 +22,7 @@ _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 _LABEL_STUDIO_GAP = " -X- _ "
 _TOKEN, _BLANK, _DOCUMENT, _COMMENT, _HASHTAG, _RAGGED = range(6)
 _OPENINGS = ("B-", "I-", "S-", "U-", "B_", "I_")
+_SUFFIXES = (".conll", ".iob", ".iob2", ".bio", ".bioes", ".bmes")
 _SAMPLE_ROWS = 5_000
 _BATCH_LINES = 100_000
 
@@ -86,7 +88,11 @@ def _token_rows(
     )
 
 
-def looks_like_columns(lines: Sequence[str]) -> bool:
+def fits(source: Source) -> bool:
+    return source.annotated or source.suffix in _SUFFIXES or _looks_like_columns(first_lines(source.head))
+
+
+def _looks_like_columns(lines: Sequence[str]) -> bool:
     """Whether lines of unknown kind are beyond doubt tagged tokens. "Take the U-Bahn" is not."""
     if any(line.startswith(DOCUMENT_MARK) for line in lines):
         return True

@@ -1,9 +1,10 @@
 """CoNLL-U, with each word's tag as an item of the MISC column."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from nerloom.corpus.document import Document
+from nerloom.corpus.files import first_lines
 from nerloom.corpus.formats.columns import NEW_DOCUMENT
 from nerloom.corpus.source import Source
 from nerloom.corpus.token_rows import TokenRows, token_documents
@@ -13,9 +14,9 @@ _TAG_KEYS = "NE|NER|name|NamedEntity"
 _ROW = re.compile(rf"\d+([-.]\d+)?(\t[^\t]*){{{_WIDTH - 1}}}")
 
 
-def looks_like_conllu(lines: Sequence[str]) -> bool:
+def fits(source: Source) -> bool:
     """Ten columns from a word number, and no column of tags as CoNLL-U Plus would have."""
-    rows = [line.rstrip() for line in lines if line.strip() and line[0] != "#"]
+    rows = [line.rstrip() for line in first_lines(source.head) if line.strip() and line[0] != "#"]
     return bool(rows) and bool(_ROW.fullmatch(rows[0])) and not any(row.endswith("\tO") for row in rows)
 
 
