@@ -40,9 +40,11 @@ def convert(
     from nerloom.corpus.writing import write_documents
 
     corpus = _read(files, reading.options(predicted=predicted))
+    format = output_format(to, output, "jsonl")
+    corpus = corpus.as_tags() if format == "conll" else corpus
     print_notes(corpus)
     with open_output(output) as stream:
-        write_documents(corpus.documents, stream, output_format(to, output, "jsonl"))
+        write_documents(corpus.documents, stream, format)
 
 
 @with_option_group
@@ -61,10 +63,10 @@ def score(
     from nerloom.corpus.files import suffix_of
     from nerloom.evaluation import scores
 
-    wanted = _read([gold], reading.options())
+    wanted = _read([gold], reading.options()).as_tags()
     usual = None if suffix_of(predicted) in (".json", ".jsonl") else reading.encoding
     of_predictions = Reading(encoding=predicted_encoding or usual, labels=reading.labels)
-    found = _read([predicted], of_predictions.options(predicted=True))
+    found = _read([predicted], of_predictions.options(predicted=True)).flattened()
     print_notes(wanted)
     print_notes(found)
     print_scores(scores.score(wanted.documents, scores.without_dropped(found.documents, wanted)), as_json)

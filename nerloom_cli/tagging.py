@@ -66,7 +66,7 @@ def eval(
     from nerloom.corpus.reading import read_corpus
     from nerloom.evaluation.scores import score
 
-    gold = read_corpus(find_files(files), reading.options())
+    gold = read_corpus(find_files(files), reading.options()).as_tags()
     tagger = nerloom.load(model)
     scores = score(gold.documents, tagger.tag_many(gold.documents, threshold=threshold))
     print_notes(gold)

@@ -41,7 +41,7 @@ def split(folder: Path, *, files: list[InputFile], options: ReadOptions, charact
     position = {str(path): index for index, path in enumerate(paths)}
     documents = 0
     for number, shard in enumerate(batches(read_raw(paths, options), characters, mixed=True)):
-        save_documents(shard, folder / f"part-{number:06}.parquet")
+        save_documents(shard, folder / f"part-{number:06}.parquet", with_meta=True)
         documents += len(shard)
         report_progress(position.get(shard[-1].source, 0), len(paths))
     return [f"{documents:,} documents"]

@@ -170,7 +170,7 @@ def shard_raw(
 
 
 def _read(files: list[InputFile], options: ReadOptions) -> Corpus:
-    corpus = read_corpus([file.path for file in files], options)
+    corpus = read_corpus([file.path for file in files], options).as_tags()
     if not any(document.entities for document in corpus.documents):
         place = first_and_more([str(file.path) for file in files])
         raise InputError(

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, Self
 from unicodedata import normalize
 
 from nerloom.base.terminal import printable
-from nerloom.corpus.document import Document, Entity
+from nerloom.corpus.document import Document, Entity, Line
 from nerloom.corpus.layout import heading
-from nerloom.corpus.source import Corpus, Dropped, Repair, line_at, quoted
+from nerloom.corpus.source import Corpus, Dropped, Repair, line_at, line_of, quoted
 from nerloom.corpus.spans import UNSPACED, cuts_word
 
 RARE_BELOW = 10
@@ -33,7 +33,7 @@ class Finding(NamedTuple):
     kind: str
     split: str
     file: str
-    line: int
+    line: Line
     message: str
 
     def __str__(self) -> str:
@@ -116,12 +116,13 @@ class _Mention(NamedTuple):
     entity: Entity
 
     def finding(self, kind: str, message: str) -> Finding:
-        line = line_at(self.document, self.entity.start)
+        line = line_of(self.document, self.entity)
         return Finding(kind, self.split, self.document.source, line, message)
 
 
 def check_corpus(splits: dict[str, Corpus]) -> DataReport:
     """Check each split, and compare them. The one called "train", or else the first, is the training data."""
+    splits = {name: corpus.as_tags() for name, corpus in splits.items()}
     reports, findings = {}, []
     firsts: dict[str, _Mention] = {}
     for name, corpus in splits.items():

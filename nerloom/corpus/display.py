@@ -8,6 +8,7 @@ from itertools import cycle
 from typing import Any, NamedTuple, Protocol
 
 from nerloom.base.terminal import printable
+from nerloom.corpus.overlaps import flatten
 
 _PAGE_START = (
     '<!doctype html>\n<meta charset="utf-8">\n'
@@ -87,11 +88,15 @@ def _mark(text: str, entity: Any, colour: Colour) -> str:
 def _pieces(document: Marked) -> Iterator[tuple[str, Any]]:
     """The text cut at each edge of an entity, with its controls spelled out."""
     position = 0
-    for entity in document.entities:
+    shown, hidden = flatten(document.entities)
+    for entity in shown:
         yield _visible(document.text[position : entity.start]), None
         yield _visible(entity.text), entity
         position = entity.end
     yield _visible(document.text[position:]), None
+    if hidden:
+        names = ", ".join(f"{entity.text} {entity.label}" for entity in sorted(hidden))
+        yield _visible(f"\n(Overlapping, and not marked above: {names})"), None
 
 
 def _visible(text: str) -> str:

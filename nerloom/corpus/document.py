@@ -1,10 +1,13 @@
 """The one data model: untouched text, and spans in code points with the end exclusive."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nerloom.corpus.display import html_paragraph
 from nerloom.text.tokens import GivenTokens
+
+Line = int | str
+"""Where something stands in its file: a line's number or, where that says too little, "task 17"."""
 
 
 class Entity(NamedTuple):
@@ -19,7 +22,7 @@ class Entity(NamedTuple):
 
 @dataclass(slots=True)
 class Document:
-    """A text and its entities, which are in order and do not overlap."""
+    """A text and what is known about it. Entities may overlap; they are ordered by start, longest first."""
 
     text: str
     id: str = ""
@@ -27,8 +30,28 @@ class Document:
     tokens: GivenTokens | None = field(default=None, compare=False, repr=False)
     source: str = field(default="", compare=False, repr=False)
     """The file that it was read from."""
-    line: int = field(default=0, compare=False, repr=False)
-    """The line of that file on which it starts."""
+    line: Line = field(default=0, compare=False, repr=False)
+    """Where in that file it starts."""
+    meta: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    """The other fields of its record."""
+    covers: frozenset[str] | None = field(default=None, repr=False)
+    """The labels of which every entity is marked; None stands for all labels."""
+    entity_lines: dict[tuple[int, int, str], int] | None = field(default=None, compare=False, repr=False)
+    """By start, end and label, where entities have lines of their own, as in brat."""
+
+    def with_entities(self, entities: list[Entity]) -> "Document":
+        """A copy with other entities. The tagger makes one for each document, and `replace` is slow."""
+        return Document(
+            self.text,
+            self.id,
+            entities,
+            self.tokens,
+            self.source,
+            self.line,
+            self.meta,
+            self.covers,
+            self.entity_lines,
+        )
 
     def _repr_html_(self) -> str:
         """What a notebook shows."""

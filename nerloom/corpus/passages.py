@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from nerloom.base.arrays import Ints
-from nerloom.corpus.document import Document, Entity
+from nerloom.corpus.document import Document, Entity, Line
 from nerloom.corpus.source import line_at
 from nerloom.text.tokens import Tokens
 
@@ -17,7 +17,7 @@ class Passage(NamedTuple):
     text: str
     after: str
     file: str
-    line: int
+    line: Line
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Passages:
         after = tokens.text[end:right] + ("…" if right < tokens.ends[closing] else "")
         return Passage(before, tokens.text[start:end], after, *self._place(start))
 
-    def _place(self, offset: int) -> tuple[str, int]:
+    def _place(self, offset: int) -> tuple[str, Line]:
         if not self.documents:
             return "", 0
         number = int(self.tokens.text_starts.searchsorted(offset, "right")) - 1

@@ -6,10 +6,10 @@ from pathlib import Path
 from nerloom.base.errors import InputError
 from nerloom.base.terminal import printable
 from nerloom.corpus.document import Document
-from nerloom.corpus.files import suffix_of, text_of_annotations
+from nerloom.corpus.files import STANDARD_INPUT, suffix_of, text_of_annotations
 from nerloom.corpus.formats import catalogue
 from nerloom.corpus.options import MAX_LABELS, ReadOptions
-from nerloom.corpus.source import Corpus, Dropped, Repair, Source, quoted
+from nerloom.corpus.source import Corpus, Dropped, Repair, Source, file_names, quoted
 
 __all__ = ["Corpus", "Dropped", "ReadOptions", "Repair", "read_corpus", "read_raw"]
 
@@ -22,7 +22,9 @@ def read_corpus(paths: Sequence[str | Path], options: ReadOptions = _DEFAULTS) -
     for source in _sources(paths, options, annotated=True):
         documents = list(catalogue.read(source))
         corpus.documents += documents
-        corpus.dropped += sorted(source.dropped, key=lambda dropped: dropped.line)
+        corpus.dropped += sorted(
+            source.dropped, key=lambda each: each.line if isinstance(each.line, int) else 0
+        )
         corpus.repairs += source.repairs
         if source.is_export and not options.predicted:
             exported += documents
@@ -40,7 +42,12 @@ def read_raw(paths: Sequence[str | Path], options: ReadOptions = _DEFAULTS) -> I
 def _sources(names: Sequence[str | Path], options: ReadOptions, annotated: bool) -> Iterator[Source]:
     paths = list(map(Path, names))
     brat_texts = {text_of_annotations(path) for path in paths if suffix_of(path) == ".ann"}
-    return (Source(path, options, annotated=annotated) for path in paths if path not in brat_texts)
+    named = file_names(map(str, paths))
+    for path in paths:
+        if path not in brat_texts:
+            yield Source(
+                path, options, annotated=annotated, name=named[str(path)] if path != STANDARD_INPUT else ""
+            )
 
 
 def _keep_last_copies(corpus: Corpus, exported: list[Document]) -> None:

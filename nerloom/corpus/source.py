@@ -1,6 +1,8 @@
 """One file being read, and the record of what gave way or was mended on the way."""
 
-from collections.abc import Iterator
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
@@ -9,16 +11,22 @@ from typing import NamedTuple
 
 from nerloom.base.errors import InputError
 from nerloom.base.terminal import printable
-from nerloom.corpus.document import Document
+from nerloom.corpus.document import Document, Entity, Line
 from nerloom.corpus.files import STANDARD_INPUT, split_lines, suffix_of, text_blocks
 from nerloom.corpus.options import MAX_RECORD_CHARACTERS, ReadOptions
+from nerloom.corpus.overlaps import flatten
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_OVERLAP = "overlaps a span that is longer or starts earlier"
+_OTHER_LABEL = "the span already has another label"
+_INCOMPLETE = "the text is only partly annotated, and its unmarked names would count as no names"
 
 
 class Dropped(NamedTuple):
     """An entity that gave way, or with no label a whole record. The reason holds no corpus text."""
 
     file: str
-    line: int
+    line: Line
     reason: str
     text: str
     label: str | None = None
@@ -32,7 +40,7 @@ class Repair(NamedTuple):
     """Something that was not read literally. The reason holds no corpus text."""
 
     file: str
-    line: int
+    line: Line
     reason: str
 
     def __str__(self) -> str:
@@ -45,6 +53,50 @@ class Corpus:
     dropped: list[Dropped] = field(default_factory=list)
     repairs: list[Repair] = field(default_factory=list)
 
+    def flattened(self) -> "Corpus":
+        """Without overlapping entities. Those that give way are listed as dropped."""
+        documents, dropped = [], list(self.dropped)
+        for document in self.documents:
+            kept, lost = flatten(document.entities)
+            documents.append(document.with_entities(kept) if lost else document)
+            taken = {entity[:2] for entity in kept} if lost else ()
+            for entity in sorted(lost):
+                reason = _OTHER_LABEL if entity[:2] in taken else _OVERLAP
+                dropped.append(dropped_entity(document, entity, reason))
+        return Corpus(documents, dropped, self.repairs)
+
+    def as_tags(self) -> "Corpus":
+        """What one tag for each token can say: flat entities, in documents where the rest is no name."""
+        partial = [document for document in self.documents if document.covers is not None]
+        dropped = [each for document in partial for each in dropped_document(document, _INCOMPLETE)]
+        complete = [document for document in self.documents if document.covers is None]
+        return Corpus(complete, self.dropped + dropped, self.repairs).flattened()
+
+
+def dropped_entity(document: Document, entity: Entity, reason: str) -> Dropped:
+    return Dropped(document.source, line_of(document, entity), reason, entity.text, entity.label)
+
+
+def dropped_document(document: Document, reason: str) -> list[Dropped]:
+    entities = (dropped_entity(document, entity, reason) for entity in document.entities)
+    return [Dropped(document.source, document.line, reason, document.text), *entities]
+
+
+def file_names(files: Iterable[str]) -> dict[str, str]:
+    """Each file's name, behind as many of its folders as tell it from the others: jan/a.conll."""
+    parts = {file: Path(file).absolute().parts if file else () for file in files}
+    names, depth = dict[str, str](), 1
+    while parts:
+        tails = Counter(each[-depth:] for each in set(parts.values()))
+        names |= {file: "/".join(each[-depth:]) for file, each in parts.items() if tails[each[-depth:]] == 1}
+        parts, depth = {file: each for file, each in parts.items() if file not in names}, depth + 1
+    return names
+
+
+def whole(text: str) -> str:
+    """The text with U+FFFD for each half of an emoji that was cut in two, which no file could hold."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
 
 def quoted(value: object, limit: int = 60) -> str:
     """A piece of a user's file, short and safe enough for a message."""
@@ -52,22 +104,31 @@ def quoted(value: object, limit: int = 60) -> str:
     return f'"{printable(text[:limit])}{"…" if len(text) > limit else ""}"'
 
 
-def line_at(document: Document, offset: int) -> int:
+def line_at(document: Document, offset: int) -> Line:
     """The line of its file on which a character of a document stands, as nearly as the format tells."""
+    if document.entity_lines:
+        around = [span for span in document.entity_lines if span[0] <= offset < span[1]]
+        if around:
+            return document.entity_lines[min(around, key=lambda span: (-span[0], -span[1]))]
     if (tokens := document.tokens) is None or tokens.lines is None:
         return document.line
     return int(tokens.lines[tokens.ends.searchsorted(offset, "right")])
 
 
+def line_of(document: Document, entity: Entity) -> Line:
+    return (document.entity_lines or {}).get(entity[:3]) or line_at(document, entity.start)
+
+
 class Source:
     """A file that is read once, from start to end. Without `annotated`, readers ignore its labels."""
 
-    def __init__(self, path: Path, options: ReadOptions, *, annotated: bool = True) -> None:
+    def __init__(self, path: Path, options: ReadOptions, *, annotated: bool = True, name: str = "") -> None:
         self.path = path
         self.options = options
         self.annotated = annotated
         self.file = "stdin" if path == STANDARD_INPUT else str(path)
-        self.name = Path(self.file).name.encode(errors="replace").decode()
+        self.name = self._name = (name or Path(self.file).name).encode(errors="replace").decode()
+        """What ids call the file."""
         self.suffix = suffix_of(path)
         self.dropped: list[Dropped] = []
         self.repairs: list[Repair] = []
@@ -102,22 +163,22 @@ class Source:
     def enter_sheet(self, title: str | None) -> None:
         """Name a workbook's sheet in places from now on, since each has its own rows."""
         if title is not None:
-            self.file, self.name = f"{self.path}[{printable(title)}]", f"{self.path.name}[{title}]"
+            self.file, self.name = f"{self.path}[{printable(title)}]", f"{self._name}[{title}]"
 
-    def document(self, text: str, line: int, id: object = None) -> Document:
+    def document(self, text: str, line: Line, id: object = None) -> Document:
         """A document without entities, named after its place unless the file gives an id."""
         name = f"{self.name}:{line}" if id is None else str(id)
         return Document(text, name, source=self.file, line=line)
 
-    def error(self, line: int, message: str) -> InputError:
+    def error(self, line: Line, message: str) -> InputError:
         return InputError(f"{self.file}:{line}: {message}")
 
-    def too_long(self, line: int) -> InputError:
+    def too_long(self, line: Line) -> InputError:
         return self.error(line, f"a record is longer than {MAX_RECORD_CHARACTERS:,} characters. Split it up.")
 
-    def drop(self, line: int, reason: str, text: str, label: str | None = None) -> None:
+    def drop(self, line: Line, reason: str, text: str, label: str | None = None) -> None:
         self.dropped.append(Dropped(self.file, line, reason, text, label))
 
-    def repair(self, line: int, reason: str) -> None:
+    def repair(self, line: Line, reason: str) -> None:
         if self.annotated:
             self.repairs.append(Repair(self.file, line, reason))

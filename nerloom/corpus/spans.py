@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from nerloom.base.errors import InputError
-from nerloom.corpus.document import Document, Entity
+from nerloom.corpus.document import Document, Entity, Line
 from nerloom.corpus.source import Source, quoted
 
 UNSPACED = re.compile("[\u3005\u3007\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af]")
@@ -19,7 +19,7 @@ class Span(NamedTuple):
     start: int
     end: int
     label: str
-    line: int
+    line: Line
     surface: str | None = None
     confidence: float | None = None
     name: str = "the span"
@@ -80,7 +80,7 @@ def place_spans(source: Source, records: Iterable[Annotated]) -> Iterator[Docume
             raise _misfit(source, document.text, spans[choices[counting].impossible[0]])
         if choices[counting].spans != choices[_CODE_POINTS].spans:
             source.repair(document.line, f"offsets were counted {counting.description}")
-        document.entities = _longest(source, trimmed(source, document.text, choices[counting].spans))
+        set_entities(source, document, choices[counting].spans)
         yield document
 
 
@@ -140,7 +140,7 @@ def _misfit(source: Source, text: str, span: Span) -> InputError:
     return source.error(span.line, f"{place} {cause}. Was the text edited? Mend the offsets, or remove it.")
 
 
-def trimmed(source: Source, text: str, spans: Sequence[Span]) -> Iterator[tuple[Entity, int]]:
+def trimmed(source: Source, text: str, spans: Sequence[Span]) -> Iterator[tuple[Entity, Line]]:
     """Each entity without white space at its edges, and its line."""
     for span in spans:
         found = text[span.start : span.end]
@@ -153,22 +153,18 @@ def trimmed(source: Source, text: str, spans: Sequence[Span]) -> Iterator[tuple[
         yield Entity(start, start + len(name), span.label, name, span.confidence), span.line
 
 
-def _longest(source: Source, found: Iterable[tuple[Entity, int]]) -> list[Entity]:
-    """Of overlapping entities the longest is kept, then the leftmost, then the first in the file."""
-    ranked = sorted(found, key=lambda item: (-len(item[0].text), item[0].start))
-    taken = bytearray(max((entity.end for entity, _ in ranked), default=0))
-    kept: dict[tuple[int, int], Entity] = {}
-    for entity, line in ranked:
-        # What is taken is no shorter, so it cannot lie strictly inside.
-        if not taken[entity.start] and not taken[entity.end - 1]:
-            taken[entity.start : entity.end] = b"\1" * len(entity.text)
-            kept[entity.start, entity.end] = entity
-        elif (twin := kept.get((entity.start, entity.end))) is None:
-            source.drop(line, "overlaps a span that is longer or starts earlier", entity.text, entity.label)
+def set_entities(source: Source, document: Document, spans: Sequence[Span]) -> None:
+    """Give a document the spans that are known to fit its text: trimmed, in order, and each once."""
+    entities, lines = [], {}
+    for entity, line in trimmed(source, document.text, spans):
+        if (key := entity[:3]) in lines:
+            source.drop(line, "repeats a span", entity.text, entity.label)
         else:
-            reason = "repeats a span" if twin.label == entity.label else "the span already has another label"
-            source.drop(line, reason, entity.text, entity.label)
-    return [kept[place] for place in sorted(kept)]
+            entities.append(entity)
+            lines[key] = line
+    document.entities = sorted(entities, key=lambda entity: (entity.start, -entity.end))
+    own = {key: line for key, line in lines.items() if line != document.line and isinstance(line, int)}
+    document.entity_lines = own or None
 
 
 def drop_spans(source: Source, reason: str, text: str, spans: Iterable[Span]) -> None:

@@ -1,7 +1,7 @@
 """Dividing gold data: a dev set where there is none, and folds for out-of-fold predictions."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import blake2b
 from itertools import groupby
 from operator import itemgetter
@@ -78,9 +78,14 @@ def _excerpt(document: Document, start: int, end: int) -> Document:
         for entity in document.entities
         if start <= entity.start < end
     ]
-    given = document.tokens and _given_within(document.tokens, start, end)
-    return Document(
-        document.text[start:end], f"{document.id}@{start}", entities, given, document.source, document.line
+    lines = {(a - start, b - start, label): at for (a, b, label), at in (document.entity_lines or {}).items()}
+    return replace(
+        document,
+        text=document.text[start:end],
+        id=f"{document.id}@{start}",
+        entities=entities,
+        tokens=document.tokens and _given_within(document.tokens, start, end),
+        entity_lines=lines or None,
     )
 
 

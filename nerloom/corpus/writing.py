@@ -11,10 +11,12 @@ from nerloom.base.errors import InputError, did_you_mean
 from nerloom.corpus.batches import batches
 from nerloom.corpus.display import html_page
 from nerloom.corpus.document import Document, Entity
+from nerloom.corpus.overlaps import flatten
 
 _BATCH_CHARACTERS = 500_000
 # JSON allows these unescaped, but terminals obey some of them and line readers break at others.
-_RAW_CONTROLS = re.compile("[\x7f-\x9f\u2028\u2029]")
+_RAW_CONTROLS = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_STRICT = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=str)
 
 
 def write_documents(documents: Iterable[Document], stream: TextIO, format: str) -> None:
@@ -30,12 +32,23 @@ def _escaped(line: str) -> str:
     return _RAW_CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
 
 
+def _json(value: object) -> str:
+    """A table's dates and decimals become text, and NaN, which JSON lacks, becomes null."""
+    try:
+        return _STRICT.encode(value)
+    except ValueError:
+        return _STRICT.encode(json.loads(json.dumps(value, default=str), parse_constant=lambda _: None))
+
+
 def _jsonl(documents: Iterable[Document]) -> Iterator[str]:
     """Spelled out by hand, since building dictionaries for `json.dumps` takes as long as tagging."""
     for document in documents:
         entities = ", ".join(map(_entity_json, document.entities))
         id, text = _string(document.id), _string(document.text)
-        yield _escaped(f'{{"id": {id}, "text": {text}, "entities": [{entities}]}}\n')
+        rest = "" if document.covers is None else f', "covers": {_json(sorted(document.covers))}'
+        if document.meta:
+            rest += f', "meta": {_json(document.meta)}'
+        yield _escaped(f'{{"id": {id}, "text": {text}, "entities": [{entities}]{rest}}}\n')
 
 
 def _entity_json(entity: Entity) -> str:
@@ -87,6 +100,7 @@ def _conll_sentences(documents: list[Document], language: str) -> list[list[str]
     from nerloom.corpus.schemes import TagScheme
     from nerloom.text.segment import segment, token_spans
 
+    documents = [each.with_entities(flatten(each.entities)[0]) for each in documents]
     tokens = segment(documents, language, honour_entities=True)
     scheme = TagScheme("IOB2", tuple({entity.label for each in documents for entity in each.entities}))
     tags = scheme.encode(token_spans(documents, tokens, scheme.labels), tokens.sentence_starts).tolist()

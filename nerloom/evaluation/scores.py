@@ -46,7 +46,7 @@ class Scores:
 
 def score(gold: Iterable[Document], predicted: Iterable[Document]) -> Scores:
     """Score two annotations of one text, which may differ in white space and in document breaks."""
-    gold, predicted = list(gold), list(predicted)
+    gold, predicted = (Corpus(list(side)).flattened().documents for side in (gold, predicted))
     if [document.text for document in gold] == [document.text for document in predicted]:
         wanted, found = _places(gold), _places(predicted)
     else:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from nerloom.base.terminal import printable
-from nerloom.corpus.document import Entity
+from nerloom.corpus.document import Entity, Line
 from nerloom.corpus.source import quoted
 
 
@@ -15,7 +15,7 @@ class Evidence(NamedTuple):
     weight: float
     text: str
     file: str = ""
-    line: int = 0
+    line: Line = 0
 
 
 @dataclass(frozen=True)

@@ -99,7 +99,7 @@ class Model:
             spans, rounded = spans[rounded >= threshold], rounded[rounded >= threshold]
         entities, bounds = self._entities(table, spans, rounded.tolist())
         return [
-            Document(each.text, each.id, entities[first:end], each.tokens, each.source, each.line)
+            each.with_entities(entities[first:end])
             for each, (first, end) in zip(documents, pairwise(bounds), strict=True)
         ]
 

@@ -114,7 +114,7 @@ def test_damaged_file_is_read_soundly_or_refused(save, path, edits):
 
 def assert_sound(corpus):
     json.dumps(check_corpus({"train": corpus}).to_json())
-    for document in corpus.documents:
+    for document in corpus.flattened().documents:
         document.text.encode()
         end = 0
         for entity in document.entities:

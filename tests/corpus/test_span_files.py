@@ -98,7 +98,8 @@ def test_longest_span_wins_and_every_other_is_listed(read, drawn):
         if all(span[1] <= start or end <= span[0] for start, end, _ in expected):
             expected.append(span)
     corpus = read("a.jsonl", lines({"text": "x" * 30, "label": spans}))
-    assert [entity[:3] for entity in corpus.documents[0].entities] == sorted(expected)
+    assert [entity[:3] for entity in corpus.flattened().documents[0].entities] == sorted(expected)
+    assert {entity[:3] for entity in corpus.documents[0].entities} == set(spans)
     assert check_corpus({"train": corpus}).splits["train"].entities["read"] == len(spans)
 
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from nerloom.corpus.formats.record_spans import Fields, fields_of, id_of, spans_of, text_of, whole
-from nerloom.corpus.source import Source
+from nerloom.corpus.formats.record_spans import Fields, fields_of, id_of, spans_of, text_of
+from nerloom.corpus.source import Source, whole
 from nerloom.corpus.spans import Annotated, Span, drop_spans
 
 

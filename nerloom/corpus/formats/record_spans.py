@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from nerloom.corpus.layout import heading
-from nerloom.corpus.source import Source, quoted
+from nerloom.corpus.source import Source, quoted, whole
 from nerloom.corpus.spans import Annotated, Span, drop_spans
 from nerloom.corpus.tags import plain_label
 
@@ -15,7 +15,6 @@ Fields = dict[str, Any]
 TEXT_KEYS = ("text", "data", "content", "body", "sentence", "document")
 _SPAN_KEYS = ("entities", "spans", "ents", "label", "labels", "annotations", "annotation")
 _NOT_SPAN_KEYS = ("tokens", "sents", "sentences", "relations", "predictions", "comments")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _key = lru_cache(1024)(heading)
 
 
@@ -29,11 +28,6 @@ def first_of(fields: Fields, keys: Iterable[str], kind: type | tuple[type, ...])
         if key in fields and isinstance(fields[key], kind):
             return fields[key]
     return None
-
-
-def whole(text: str) -> str:
-    """The text with U+FFFD for each half of an emoji that was cut in two, which no file could hold."""
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def id_of(fields: Fields) -> str | None:

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from nerloom.corpus.document import Document
 from nerloom.corpus.formats.json_files import Records, json_records, parquet_records
 from nerloom.corpus.formats.label_studio import is_task, task_record
-from nerloom.corpus.formats.record_spans import Fields, fields_of, id_of, span_record, whole
+from nerloom.corpus.formats.record_spans import Fields, fields_of, id_of, span_record
 from nerloom.corpus.layout import HEADINGS, heading
-from nerloom.corpus.source import Source, quoted
+from nerloom.corpus.source import Source, quoted, whole
 from nerloom.corpus.spans import place_spans
 from nerloom.corpus.token_rows import TokenRows, token_documents
 
