@@ -3,8 +3,10 @@
 import codecs
 import glob
 import gzip
+import math
 import re
 import sys
+import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
@@ -14,9 +16,12 @@ from typing import Any
 import webencodings
 
 from nerloom.base.errors import InputError
+from nerloom.corpus.archives import archive_around, is_archive, open_archive
+from nerloom.corpus.limits import MAX_BLANK_LINES, check_unpacked
 
 STANDARD_INPUT = Path("-")
 _BLOCK_BYTES = 1 << 20
+_GAPS = re.compile(r'[\s,;|"]+')
 _LITTER = re.compile(
     r"\..*|~\$.*|.*~|__MACOSX|__pycache__|thumbs\.db|desktop\.ini|icon\r|(readme|licen[cs]e)(\.\w+)?"
     r"|(annotation|visual|tools|kb_shortcuts)\.conf",
@@ -59,14 +64,29 @@ def _files_at(path: Path) -> list[Path]:
     return _files_under(path) if path.is_dir() else [path]
 
 
+def with_members(paths: Iterable[Path]) -> list[Path]:
+    """The paths, with each zip archive replaced by the files in it."""
+    return [each for path in paths for each in (_members(path) if is_archive(path) else [path])]
+
+
+def _members(archive: Path) -> list[Path]:
+    inside = len(archive.parts)
+    members = sorted(open_archive(archive).members)
+    if files := [path for path in members if not any(map(_LITTER.fullmatch, path.parts[inside:]))]:
+        return files
+    raise InputError(f"{archive}: the archive has no files to read. Add some, or name another.")
+
+
 def _brat_text(path: Path) -> list[Path]:
     return [text_of_annotations(path)] if suffix_of(path) == ".ann" else []
 
 
 def text_of_annotations(path: Path) -> Path:
     """The text file that a brat .ann file annotates."""
+    archive = archive_around(path)
     for suffix in (".txt", ".txt.gz", ".TXT"):
-        if (text := path.with_name(stem_of(path) + suffix)).is_file():
+        text = path.with_name(stem_of(path) + suffix)
+        if text in archive.members if archive else text.is_file():
             return text
     raise InputError(f"{path}: brat annotations need their text. Put {stem_of(path)}.txt beside them.")
 
@@ -86,14 +106,28 @@ def stem_of(path: Path) -> str:
 
 def byte_blocks(path: Path) -> Iterator[bytes]:
     """A file's bytes, unzipped. A pipe gives what it has, so that a line is answered as it arrives."""
+    archive = archive_around(path)
+    member = archive.members.get(path) if archive else None
+    opened: Any
     try:
-        opened: Any = nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb")
+        if archive and member:
+            opened = archive.file.open(member)
+        else:
+            opened = nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb")
         with opened as stream:
-            read = gzip.GzipFile(fileobj=stream).read if path.suffix.lower() == ".gz" else stream.read1
-            while block := read(_BLOCK_BYTES):
+            if path.suffix.lower() != ".gz":
+                yield from iter(lambda: (stream.read if member else stream.read1)(_BLOCK_BYTES), b"")
+                return
+            unpacked = gzip.GzipFile(fileobj=stream)
+            while block := unpacked.read(_BLOCK_BYTES):
+                if member:
+                    check_unpacked(path, unpacked.tell(), member.compress_size, free=0)
+                else:
+                    check_unpacked(path, unpacked.tell(), stream.tell() if stream.seekable() else math.inf)
                 yield block
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{path}: not a whole gzip file ({error}). Copy or compress it again.") from error
+    except (gzip.BadGzipFile, zipfile.BadZipFile, EOFError, zlib.error, NotImplementedError) as error:
+        kind = "zip" if member else "gzip"
+        raise InputError(f"{path}: not a whole {kind} file ({error}). Copy or compress it again.") from error
     except OSError as error:
         raise InputError(f"{path}: cannot read the file ({error.strerror}). Check the path.") from error
 
@@ -101,17 +135,26 @@ def byte_blocks(path: Path) -> Iterator[bytes]:
 def text_blocks(path: Path, encoding: str) -> Iterator[str]:
     """A file's text with its line ends untouched: by its byte-order mark, else strictly in `encoding`."""
     remedy = "Save it as UTF-8, or set `encoding` (--encoding), for example to windows-1252 or gb18030."
-    line = 1
+    line, blank = 1, 0
     try:
         for block in webencodings.iter_decode(byte_blocks(path), _codec(encoding), errors="strict")[0]:
             if "\0" in block:
                 line += block.count("\n", 0, block.index("\0"))
                 raise InputError(f"{path}:{line}: a zero byte, so this is not {encoding} text. {remedy}")
             line += block.count("\n")
+            if (blank := blank + _blank_lines(block)) > MAX_BLANK_LINES:
+                raise InputError(f"{path}: more than {MAX_BLANK_LINES:,} blank lines or rows. Remove them.")
             yield block
     except UnicodeDecodeError as error:
         line += error.object[: error.start].count(b"\n")
         raise InputError(f"{path}:{line}: these bytes are not {encoding} text. {remedy}") from error
+
+
+def _blank_lines(block: str) -> int:
+    """The lines of a block whose start is nearly all empty rows, and otherwise none."""
+    start = block[:1000]
+    end = "\n" if "\n" in start else "\r"
+    return block.count(end) if 4 * len(_GAPS.sub("", start)) < start.count(end) else 0
 
 
 def _codec(name: str) -> webencodings.Encoding:

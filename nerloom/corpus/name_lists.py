@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nerloom.base.errors import InputError
-from nerloom.corpus.files import stem_of
+from nerloom.corpus.files import stem_of, with_members
 from nerloom.corpus.layout import find_heading, heading
 from nerloom.corpus.options import MAX_LABELS, ReadOptions
 from nerloom.corpus.sheets import EXCEL_SUFFIXES, HEADER_ROWS, Sheet, read_sheets
@@ -32,7 +32,7 @@ def read_name_lists(
 ) -> list[NameList]:
     """A list a file, labelled by its name up to the first dot; with a label column, a list a label."""
     lists, seen = [], Counter[str]()
-    for path in paths:
+    for path in with_members(paths):
         stem = stem_of(path)
         file_label = plain_label(stem.partition(".")[0])
         source = Source(path, ReadOptions(encoding=encoding))

@@ -6,7 +6,7 @@ from pathlib import Path
 from nerloom.base.errors import InputError
 from nerloom.base.terminal import printable
 from nerloom.corpus.document import Document
-from nerloom.corpus.files import STANDARD_INPUT, suffix_of, text_of_annotations
+from nerloom.corpus.files import STANDARD_INPUT, suffix_of, text_of_annotations, with_members
 from nerloom.corpus.formats import catalogue
 from nerloom.corpus.options import MAX_LABELS, ReadOptions
 from nerloom.corpus.source import Corpus, Dropped, Repair, Source, file_names, quoted
@@ -40,7 +40,7 @@ def read_raw(paths: Sequence[str | Path], options: ReadOptions = _DEFAULTS) -> I
 
 
 def _sources(names: Sequence[str | Path], options: ReadOptions, annotated: bool) -> Iterator[Source]:
-    paths = list(map(Path, names))
+    paths = with_members(map(Path, names))
     brat_texts = {text_of_annotations(path) for path in paths if suffix_of(path) == ".ann"}
     named = file_names(map(str, paths))
     for path in paths:
