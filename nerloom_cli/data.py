@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nerloom.base.terminal import printable
-from nerloom.corpus.options import ReadOptions
+from nerloom.corpus.options import ReadOptions, output_format
 from nerloom_cli.options import AsJson, Files, Output, Reading, To, reading_option, with_option_group
-from nerloom_cli.output import open_output, output_format, print_notes, print_scores
+from nerloom_cli.output import open_output, print_notes, print_scores
 
 if TYPE_CHECKING:
     from nerloom.corpus.reading import Corpus
@@ -37,11 +37,11 @@ def convert(
     reading: Reading,
 ) -> None:
     """Write annotated files in another format."""
-    from nerloom.corpus.writing import write_documents
+    from nerloom.corpus.writing import FORMATS, write_documents
 
+    format = output_format(to, output)
     corpus = _read(files, reading.options(predicted=predicted))
-    format = output_format(to, output, "jsonl")
-    corpus = corpus.as_tags() if format == "conll" else corpus
+    corpus = corpus.as_tags() if FORMATS[format].as_tags else corpus
     print_notes(corpus)
     with open_output(output) as stream:
         write_documents(corpus.documents, stream, format)

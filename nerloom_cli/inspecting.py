@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import nerloom
+from nerloom.corpus.options import output_format
 from nerloom_cli.options import AsJson, Files, Model, Output, Reading, To, with_option_group
-from nerloom_cli.output import open_output, output_format
+from nerloom_cli.output import open_output
 
 if TYPE_CHECKING:
     from nerloom.inspection.evidence import Explanation
@@ -56,9 +57,10 @@ def suggest(
     from nerloom.corpus.reading import read_raw
     from nerloom.corpus.writing import write_documents
 
-    inputs = find_files(files)
-    chosen = nerloom.load(model).suggest(read_raw(inputs, reading.options()), count)
+    format = output_format(to, output, "doccano")
+    inputs, tagger = find_files(files), nerloom.load(model)
+    chosen = tagger.suggest(read_raw(inputs, reading.options()), count)
     if len(chosen) < count:
         typer.echo(f"Found {len(chosen):,}; copies, blanks and training text are passed over.", err=True)
     with open_output(output, inputs) as stream:
-        write_documents(chosen, stream, output_format(to, output, "doccano"))
+        write_documents(chosen, stream, format, tagger.language)

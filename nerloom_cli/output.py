@@ -59,12 +59,6 @@ def _figures(scores: "Scores") -> Sequence[str]:
     return *percentages, f"{scores.gold:,}", f"{scores.predicted:,}"
 
 
-def output_format(chosen: str | None, path: Path | None, default: str) -> str:
-    """What --to says, or else the output file's name."""
-    named = [suffix[1:] for suffix in path.suffixes if suffix in (".conll", ".html")] if path else []
-    return chosen or (named[-1] if named else default)
-
-
 @contextmanager
 def open_output(path: Path | None, inputs: Sequence[Path] = ()) -> Iterator[TextIO]:
     """Standard output, or a file that is replaced only on success. Both get UTF-8 and line feeds."""

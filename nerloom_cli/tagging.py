@@ -9,9 +9,9 @@ from typing import Annotated
 import typer
 
 import nerloom
-from nerloom.corpus.options import WRITE_FORMATS
+from nerloom.corpus.options import WRITE_FORMATS, output_format
 from nerloom_cli.options import AsJson, Files, Model, Output, Reading, with_option_group
-from nerloom_cli.output import open_output, output_format, print_notes, print_scores, say
+from nerloom_cli.output import open_output, print_notes, print_scores, say
 
 Threshold = Annotated[float, typer.Option(min=0, max=1, help="Leave out entities with a lower confidence.")]
 _TO_HELP = f"One of {', '.join(WRITE_FORMATS)}. By default jsonl, or colour on a terminal."
@@ -37,6 +37,7 @@ def tag(
     from nerloom.corpus.reading import read_raw
     from nerloom.corpus.writing import write_documents
 
+    format = output_format(to, output)
     inputs = find_files(files or [STANDARD_INPUT])
     documents = read_raw(inputs, reading.options())
     tagger = nerloom.load(model)
@@ -49,7 +50,7 @@ def tag(
         if to is None and stream.isatty():
             stream.writelines(terminal_lines(tagged, colour=not os.environ.get("NO_COLOR")))
         else:
-            write_documents(tagged, stream, output_format(to, output, "jsonl"))
+            write_documents(tagged, stream, format, tagger.language)
 
 
 @with_option_group

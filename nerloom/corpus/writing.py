@@ -1,43 +1,44 @@
 """Writing documents, as a stream, in the formats that other tools read."""
 
-import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, pairwise
 from json.encoder import encode_basestring as _string
-from typing import TextIO
+from typing import Any, NamedTuple, TextIO
 
-from nerloom.base.errors import InputError, did_you_mean
+from nerloom.base.errors import InputError
 from nerloom.corpus.batches import batches
 from nerloom.corpus.display import html_page
 from nerloom.corpus.document import Document, Entity
+from nerloom.corpus.formats import tool_writers
+from nerloom.corpus.formats.json_text import escaped, json_text
+from nerloom.corpus.options import output_format
 from nerloom.corpus.overlaps import flatten
 
 _BATCH_CHARACTERS = 500_000
-# JSON allows these unescaped, but terminals obey some of them and line readers break at others.
-_RAW_CONTROLS = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
-_STRICT = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=str)
 
 
-def write_documents(documents: Iterable[Document], stream: TextIO, format: str) -> None:
-    if format not in FORMATS:
-        raise InputError(f'"{format}" is not a format that nerloom writes. {did_you_mean(format, FORMATS)}')
-    for piece in FORMATS[format](documents):
-        stream.write(piece)
+class Writer(NamedTuple):
+    pieces: Callable[[Iterable[Document], str | None], Iterable[Any]]
+    """Strings, from the documents and their language if it is known."""
+    binary: bool = False
+    """The pieces are bytes."""
+    as_tags: bool = False
+    """It has one tag for each token, so it can hold only what `Corpus.as_tags` leaves."""
 
 
-def _escaped(line: str) -> str:
-    if line.isascii() and "\x7f" not in line:
-        return line
-    return _RAW_CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
-
-
-def _json(value: object) -> str:
-    """A table's dates and decimals become text, and NaN, which JSON lacks, becomes null."""
-    try:
-        return _STRICT.encode(value)
-    except ValueError:
-        return _STRICT.encode(json.loads(json.dumps(value, default=str), parse_constant=lambda _: None))
+def write_documents(
+    documents: Iterable[Document], stream: TextIO, format: str, language: str | None = None
+) -> None:
+    """A format that has tokens cuts text by the rules of `language`, which by default is detected."""
+    writer = FORMATS[output_format(format)]
+    if writer.binary and stream.isatty():
+        raise InputError(f"{format} is a binary format. Name a file for it with -o.")
+    if writer.as_tags:
+        documents = (each.with_entities(flatten(each.entities)[0]) for each in documents)
+    write: Callable[[Any], object] = stream.buffer.write if writer.binary else stream.write
+    for piece in writer.pieces(documents, language):
+        write(piece)
 
 
 def _jsonl(documents: Iterable[Document]) -> Iterator[str]:
@@ -45,10 +46,10 @@ def _jsonl(documents: Iterable[Document]) -> Iterator[str]:
     for document in documents:
         entities = ", ".join(map(_entity_json, document.entities))
         id, text = _string(document.id), _string(document.text)
-        rest = "" if document.covers is None else f', "covers": {_json(sorted(document.covers))}'
+        rest = "" if document.covers is None else f', "covers": {json_text(sorted(document.covers))}'
         if document.meta:
-            rest += f', "meta": {_json(document.meta)}'
-        yield _escaped(f'{{"id": {id}, "text": {text}, "entities": [{entities}]{rest}}}\n')
+            rest += f', "meta": {json_text(document.meta)}'
+        yield escaped(f'{{"id": {id}, "text": {text}, "entities": [{entities}]{rest}}}\n')
 
 
 def _entity_json(entity: Entity) -> str:
@@ -57,36 +58,11 @@ def _entity_json(entity: Entity) -> str:
     return f'{{"start": {start}, "end": {end}, "label": {_string(label)}, "text": {_string(text)}{rest}}}'
 
 
-def _doccano(documents: Iterable[Document]) -> Iterator[str]:
-    for document in documents:
-        record = {"text": document.text, "label": [entity[:3] for entity in document.entities]}
-        yield _escaped(json.dumps(record, ensure_ascii=False)) + "\n"
-
-
-def _label_studio(documents: Iterable[Document]) -> Iterator[str]:
-    """Tasks with predictions, named as in Label Studio's own template for named entities."""
-    yield "["
-    for number, document in enumerate(documents):
-        results = [_label_studio_result(entity, f"e{at}") for at, entity in enumerate(document.entities)]
-        task = {
-            "data": {"id": document.id, "text": document.text},
-            "predictions": [{"model_version": "nerloom", "result": results}],
-        }
-        yield (",\n" if number else "\n") + _escaped(json.dumps(task, ensure_ascii=False))
-    yield "\n]\n"
-
-
-def _label_studio_result(entity: Entity, id: str) -> dict[str, object]:
-    value = {"start": entity.start, "end": entity.end, "text": entity.text, "labels": [entity.label]}
-    score = {} if entity.confidence is None else {"score": float(entity.confidence)}
-    return {"id": id, "from_name": "label", "to_name": "text", "type": "labels", "value": value, **score}
-
-
-def _conll(documents: Iterable[Document]) -> Iterator[str]:
+def _conll(documents: Iterable[Document], language: str | None) -> Iterator[str]:
     """Token, tab, IOB2 tag. Documents are marked unless every one is a single sentence."""
     from nerloom.text.language import detect_language
 
-    language, marked = None, False
+    marked = False
     for batch in batches(documents, _BATCH_CHARACTERS, mixed=True):
         language = language or detect_language([document.text for document in batch])
         written = _conll_sentences(batch, language)
@@ -100,7 +76,6 @@ def _conll_sentences(documents: list[Document], language: str) -> list[list[str]
     from nerloom.corpus.schemes import TagScheme
     from nerloom.text.segment import segment, token_spans
 
-    documents = [each.with_entities(flatten(each.entities)[0]) for each in documents]
     tokens = segment(documents, language, honour_entities=True)
     scheme = TagScheme("IOB2", tuple({entity.label for each in documents for entity in each.entities}))
     tags = scheme.encode(token_spans(documents, tokens, scheme.labels), tokens.sentence_starts).tolist()
@@ -110,10 +85,12 @@ def _conll_sentences(documents: list[Document], language: str) -> list[list[str]
     return [sentences[first:end] for first, end in pairwise(tokens.document_starts.tolist())]
 
 
-FORMATS: dict[str, Callable[[Iterable[Document]], Iterator[str]]] = {
-    "jsonl": _jsonl,
-    "conll": _conll,
-    "doccano": _doccano,
-    "label-studio": _label_studio,
-    "html": html_page,
+FORMATS = {
+    "jsonl": Writer(lambda documents, _: _jsonl(documents)),
+    "conll": Writer(_conll, as_tags=True),
+    "doccano": Writer(lambda documents, _: tool_writers.doccano(documents, "UTF-16")),
+    "label-studio": Writer(lambda documents, _: tool_writers.label_studio(documents)),
+    "prodigy": Writer(lambda documents, _: tool_writers.prodigy(documents)),
+    "html": Writer(lambda documents, _: html_page(documents)),
 }
+"""`options.WRITE_FORMATS` repeats the names, so that `--help` is quick."""

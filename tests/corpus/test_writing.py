@@ -100,5 +100,5 @@ def test_conll_keeps_given_tokens_and_documents(read, text):
 
 def test_unknown_format_names_the_known_ones():
     assert tuple(FORMATS) == WRITE_FORMATS
-    with pytest.raises(InputError, match="jsonl, conll, doccano, label-studio"):
+    with pytest.raises(InputError, match="jsonl, conll, doccano"):
         written([], "xml")
