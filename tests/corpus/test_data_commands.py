@@ -42,7 +42,7 @@ def test_predictions_for_rejected_records_are_not_scored(save):
 def test_convert_and_check_say_what_was_dropped(save):
     path = save("a.jsonl", '{"text": "Pia\\u001b Venn", "label": [[0, 9, "PER"], [0, 4, "PER"]]}')
     note = f'{path}:1: dropped PER "Pia\\x1b": overlaps'
-    assert note in run("convert", path).stderr
+    assert note in run("convert", path, "--to", "conll").stderr
     assert note in run("check", path).stdout
     assert json.loads(run("check", path, "--json").stdout)["splits"][str(path)]["entities"]["read"] == 2
 
