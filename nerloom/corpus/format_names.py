@@ -6,6 +6,7 @@ READ_FORMATS = {
     **dict.fromkeys(("csv", "excel"), "tables"),
     "brat": "brat",
     **dict.fromkeys(("jsonl", "json", "doccano", "label-studio", "prodigy", "spacy", "huggingface"), "json"),
+    "doccano-graphemes": "json",
     "parquet": "parquet",
     "text": "text",
 }

@@ -1,15 +1,17 @@
 """Reading corpora and raw text, in whatever format each file turns out to have."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from nerloom.base.errors import InputError
 from nerloom.base.terminal import printable
+from nerloom.corpus.copies import Copy, keep_best_copies
 from nerloom.corpus.document import Document
 from nerloom.corpus.files import STANDARD_INPUT, suffix_of, text_of_annotations, with_members
 from nerloom.corpus.formats import catalogue
 from nerloom.corpus.options import MAX_LABELS, ReadOptions
-from nerloom.corpus.source import Corpus, Dropped, Repair, Source, file_names, quoted
+from nerloom.corpus.source import Corpus, Dropped, Repair, Source, Standing, file_names, quoted
 
 __all__ = ["Corpus", "Dropped", "ReadOptions", "Repair", "read_corpus", "read_raw"]
 
@@ -18,17 +20,20 @@ _DEFAULTS = ReadOptions()
 
 def read_corpus(paths: Sequence[str | Path], options: ReadOptions = _DEFAULTS) -> Corpus:
     """The annotated documents of some files, with all that gave way or was mended."""
-    corpus, exported = Corpus(), []
+    corpus, copies = Corpus(), list[Copy]()
     for source in _sources(paths, options, annotated=True):
         documents = list(catalogue.read(source))
+        dropped = sorted(source.dropped, key=lambda each: each.line if isinstance(each.line, int) else 0)
+        if source.lacks_annotations:
+            require_entities(Corpus(documents, dropped), [source.file], options)
         corpus.documents += documents
-        corpus.dropped += sorted(
-            source.dropped, key=lambda each: each.line if isinstance(each.line, int) else 0
-        )
+        corpus.dropped += dropped
         corpus.repairs += source.repairs
         if source.is_export and not options.predicted:
-            exported += documents
-    _keep_last_copies(corpus, exported)
+            copies += [Copy(each, source.standings.get(id(each), Standing.ANNOTATED)) for each in documents]
+    keep_best_copies(corpus, copies)
+    if any(document.meta for document in corpus.documents):
+        require_entities(corpus, paths, options)
     _check_labels(corpus.documents)
     return corpus
 
@@ -50,17 +55,23 @@ def _sources(names: Sequence[str | Path], options: ReadOptions, annotated: bool)
             )
 
 
-def _keep_last_copies(corpus: Corpus, exported: list[Document]) -> None:
-    """In a tool's exports, a text that comes again with other entities has been corrected."""
-    last = {document.text: document for document in exported}
-    outdated = [document for document in exported if document.entities != last[document.text].entities]
-    reason = "a later copy of the text is annotated differently"
-    for document in outdated:
-        place = (document.source, document.line, reason)
-        corpus.dropped.append(Dropped(*place, document.text))
-        corpus.dropped += [Dropped(*place, entity.text, entity.label) for entity in document.entities]
-    gone = set(map(id, outdated))
-    corpus.documents = [document for document in corpus.documents if id(document) not in gone]
+def require_entities(corpus: Corpus, files: Sequence[str | Path], options: ReadOptions) -> None:
+    """Annotations that we failed to find would otherwise teach a model that their names are no names."""
+    if options.predicted or options.format == "text" or any(each.entities for each in corpus.documents):
+        return
+    place = str(files[0]) + (f" and {len(files) - 1:,} more" if files[1:] else "")
+    unread = dict.fromkeys(str(key) for document in corpus.documents for key in document.meta)
+    reasons = Counter(each.reason for each in corpus.dropped)
+    causes = [f"Dropped ({reason}): {count:,}." for reason, count in reasons.most_common(3)]
+    if any("prediction" in reason for reason in reasons):
+        causes.append("`nerloom convert --predicted` reads predictions.")
+    if unread:
+        causes.append(f"These fields were not read: {quoted(', '.join(unread), 300)}.")
+    remedy = (
+        "If a field or column holds tags, or spans with offsets, name it with `tag_column` (--tag-column). "
+        "Raw text goes to `unannotated`, `tag` or `suggest`."
+    )
+    raise InputError(" ".join([f"{place}: no entities found.", *causes, remedy]))
 
 
 def _check_labels(documents: list[Document]) -> None:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from enum import IntEnum
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -45,6 +46,15 @@ class Repair(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}: {self.reason}"
+
+
+class Standing(IntEnum):
+    """How much a copy of a text in a tool's export says. doccano exports every text for every member."""
+
+    EMPTY = 0
+    SUGGESTED = 1
+    PARTIAL = 2
+    ANNOTATED = 3
 
 
 @dataclass
@@ -134,6 +144,10 @@ class Source:
         self.repairs: list[Repair] = []
         self.is_export = False
         """Set by the reader if an annotation tool wrote the file, so that a later copy is a correction."""
+        self.standings: dict[int, Standing] = {}
+        """By `id`, for those documents of an export that are less than annotated."""
+        self.lacks_annotations = False
+        """Set by the reader if a record has no field for entities, not even an empty one."""
         self._blocks = text_blocks(path, options.encoding)
 
     @cached_property

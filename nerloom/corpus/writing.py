@@ -89,6 +89,7 @@ FORMATS = {
     "jsonl": Writer(lambda documents, _: _jsonl(documents)),
     "conll": Writer(_conll, as_tags=True),
     "doccano": Writer(lambda documents, _: tool_writers.doccano(documents, "UTF-16")),
+    "doccano-graphemes": Writer(lambda documents, _: tool_writers.doccano(documents, "graphemes")),
     "label-studio": Writer(lambda documents, _: tool_writers.label_studio(documents)),
     "prodigy": Writer(lambda documents, _: tool_writers.prodigy(documents)),
     "html": Writer(lambda documents, _: html_page(documents)),

@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from nerloom.base.errors import InputError
+from nerloom.corpus.document import Line
 from nerloom.corpus.files import byte_blocks
 from nerloom.corpus.options import MAX_JSON_DEPTH, MAX_RECORD_CHARACTERS
 from nerloom.corpus.source import Source
 
-Records = Iterator[tuple[int, Any]]
+Records = Iterator[tuple[Line, Any]]
 
 START = re.compile(
     r"""\s*(
@@ -32,10 +33,17 @@ def json_records(source: Source) -> Records:
     """JSON Lines are streamed; an array, or records spread over lines, are read whole."""
     if _ARRAY.match(source.head) or _SPREAD.match(source.head):
         text = source.text()
-        yield from _values(source, text if "\n" in text else text.replace("\r", "\n"), 1)
+        text = text if "\n" in text else text.replace("\r", "\n")
+        is_one_line = "\n" not in text.strip()
+        for number, (place, value) in enumerate(_values(source, text, 1), 1):
+            yield f"record {number}" if is_one_line else place, value
     else:
         for number, line in enumerate(source.lines(), 1):
-            yield from _values(source, line, number)
+            value, end = _value(source, line, 0, number) if line[:1] == "{" else (None, -1)
+            if end == len(line):
+                yield number, value
+            else:
+                yield from _values(source, line, number)
 
 
 def _values(source: Source, text: str, line: int) -> Records:

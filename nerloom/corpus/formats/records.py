@@ -1,28 +1,22 @@
 """Records in any of the shapes that tools write, recognised one by one."""
 
 from collections.abc import Iterable, Iterator
-from itertools import groupby, islice
-from typing import Any, NamedTuple
+from itertools import groupby
+from typing import Any
 
-from nerloom.corpus.document import Document
+from nerloom.corpus.countings import GRAPHEMES
+from nerloom.corpus.document import Document, Line
+from nerloom.corpus.formats import label_studio, token_records
 from nerloom.corpus.formats.json_files import Records, json_records, parquet_records
-from nerloom.corpus.formats.label_studio import is_task, task_record
-from nerloom.corpus.formats.record_spans import Fields, fields_of, id_of, span_record
+from nerloom.corpus.formats.record import Record
+from nerloom.corpus.formats.record_spans import SpanFinder, mended, spans_of, take_text
+from nerloom.corpus.formats.shapes import shapes_with
+from nerloom.corpus.formats.tool_writers import outline
 from nerloom.corpus.layout import HEADINGS, heading
-from nerloom.corpus.source import Source, quoted, whole
-from nerloom.corpus.spans import place_spans
-from nerloom.corpus.token_rows import TokenRows, token_documents
+from nerloom.corpus.source import Source, Standing, quoted
+from nerloom.corpus.spans import Annotated, drop_spans, place_spans
 
-_BATCH_RECORDS = 1_000
-
-
-class _Tagged(NamedTuple):
-    """A record of tokens: for each sentence, its tokens and their tags."""
-
-    line: int
-    id: str | None
-    sentences: list[tuple[list[Any], list[Any]]]
-    tag_key: str
+_OWN_KEYS = {"id", "text", "entities", "covers", "meta"}
 
 
 def read_json(source: Source) -> Iterator[Document]:
@@ -33,97 +27,127 @@ def read_parquet(source: Source) -> Iterator[Document]:
     return record_documents(source, parquet_records(source))
 
 
-def record_documents(source: Source, records: Records) -> Iterator[Document]:
-    shapes: Iterator[Any] = (shape for line, record in records for shape in _shapes(source, line, record))
-    for tagged, run in groupby(shapes, key=lambda shape: isinstance(shape, _Tagged)):
-        if not tagged:
-            found = (
-                (task_record if is_task(fields) else span_record)(source, line, fields)
-                for line, fields in run
-            )
-            yield from place_spans(source, filter(None, found))
-        while tagged and (batch := list(islice(run, None if source.annotated else _BATCH_RECORDS))):
-            yield from token_documents(source, _token_rows(source, batch))
+def record_documents(source: Source, values: Records) -> Iterator[Document]:
+    finder = SpanFinder(source)
+    for are_tasks, run in groupby(_records(source, values), label_studio.is_task):
+        if are_tasks:
+            yield from label_studio.task_documents(source, run)
+            continue
+        records = _gold(source, (_read_fields(source, record, finder) for record in run))
+        if source.annotated:
+            records = token_records.with_units_settled(list(records))
+        for are_tokens, alike in groupby(records, lambda record: record.text is None):
+            yield from (token_records.documents if are_tokens else _text_documents)(source, alike)
 
 
-def _shapes(source: Source, line: int, record: Any) -> Iterator[_Tagged | tuple[int, Fields]]:
-    """Each document in a record, as tagged tokens or as fields that hold a text."""
-    match record:
-        case {"paragraphs": list(paragraphs)}:
-            yield from (_spacy_paragraph(source, line, paragraph) for paragraph in paragraphs)
+def _records(source: Source, values: Records) -> Iterator[Record]:
+    for line, value in values:
+        if type(value) is dict and "text" in value and "paragraphs" not in value:
+            yield Record(line, value)
+            continue
+        inner = list(_unwrapped(source, line, value))
+        for number, fields in enumerate(inner, 1):
+            yield Record(f"{line}, record {number}" if len(inner) > 1 else line, fields)
+
+
+def _unwrapped(source: Source, line: Line, value: Any) -> Iterator[dict[str, Any]]:
+    match value:
+        case {"paragraphs": [{"sentences": _}, *_] as inner} if all(type(each) is dict for each in inner):
+            yield from inner
         case {"classes": list(), "annotations": list(inner)}:
-            yield from (shape for each in inner if each for shape in _shapes(source, line, each))
-        case dict() if len(record) == 1 and _is_wrapper(*record.items()):
+            yield from (fields for each in inner if each for fields in _unwrapped(source, line, each))
+        case dict() if len(value) == 1 and _is_wrapper(*value.items()):
             yield from (
-                shape for each in next(iter(record.values())) for shape in _shapes(source, line, each)
+                fields for each in next(iter(value.values())) for fields in _unwrapped(source, line, each)
             )
         case dict():
-            fields = fields_of(record)
-            yield _tagged(source, line, record, fields) or (line, fields)
+            yield value
         case [str(text), dict(annotations)]:
-            yield line, fields_of(annotations) | {"text": text}
+            yield annotations | {"text": text}
         case _:
             example = '{"text": "Pia left", "entities": [[0, 3, "PER"]]}'
-            raise source.error(line, f"{quoted(record)} is not a record. One looks like {example}.")
+            raise source.error(line, f"{quoted(value)} is not a record. One looks like {example}.")
 
 
 def _is_wrapper(item: tuple[str, Any]) -> bool:
-    """Whether an object's only item is the list of records, as in {"data": [...]}."""
+    """Whether an object's only item is the list of records, as in {"examples": [...]}."""
     key, value = item
-    listed = isinstance(value, list) and bool(value) and isinstance(value[0], dict | list)
-    return listed and heading(key) not in HEADINGS["token"]
+    if not (isinstance(value, list) and value and isinstance(value[0], dict | list)):
+        return False
+    # Snips has the chunks of one text under "data": they have no fields but these.
+    chunks = all(isinstance(each, dict) and each.keys() <= {"text", "entity", "slot_name"} for each in value)
+    is_utterance = key == "data" and chunks and (len(value) == 1 or any("entity" in each for each in value))
+    return not is_utterance and heading(str(key)) not in HEADINGS["token"]
 
 
-def _tagged(source: Source, line: int, record: dict[str, Any], fields: Fields) -> _Tagged | None:
-    """Hugging Face's shape: a list of tokens and a list of tags."""
-    options = source.options
-    token_key = _list_key(
-        fields, [heading(options.token_column)] if options.token_column else HEADINGS["token"]
-    )
-    if token_key is None:
-        return None
-    tag_key = _list_key(fields, [heading(options.tag_column)] if options.tag_column else HEADINGS["tag"])
-    if isinstance(fields.get("text"), str) and not (tag_key and fields[tag_key]):
-        return None
-    tokens = fields[token_key]
+def _read_fields(source: Source, record: Record, finder: SpanFinder) -> Record:
+    """Fill in the record's text or tokens, and its tags or spans."""
+    for shape in shapes_with(record.written_keys):
+        shape(source, record)
+    token_records.take_tokens(source, record)
+    if record.items is None:
+        record.items = finder.take(record)
+    if record.text is not None:
+        record.text = mended(source, record.line, record.text)
+    elif record.sentences is None:
+        record.text = take_text(source, record)
     if not source.annotated:
-        return _Tagged(line, id_of(fields), [(tokens, ["O"] * len(tokens))], "")
-    if tag_key is None:
-        raise source.error(line, 'the record has tokens but no "ner_tags". Name their key with `tag_column`.')
-    spelled = next(key for key in record if heading(key) == tag_key)
-    return _Tagged(line, id_of(fields), [(tokens, fields[tag_key])], spelled)
+        return record
+    if record.items is None and record.tags is None:
+        token_records.take_tags_of_text(source, record)
+    if record.items is None and record.tags is None:
+        finder.refuse_other_content(record)
+        source.lacks_annotations |= record.items is None and not record.is_finished
+    if record.items:
+        record.spans = spans_of(source, record.line, record.text or "", record.items)
+    return record
 
 
-def _list_key(fields: Fields, keys: Iterable[str]) -> str | None:
-    """The first key that holds a list of plain values."""
-    for key in keys:
-        values = fields.get(key)
-        if isinstance(values, list) and not (values and isinstance(values[0], dict | list)):
-            return key
-    return None
-
-
-def _spacy_paragraph(source: Source, line: int, paragraph: Any) -> _Tagged:
-    """spaCy 2's training format."""
-    try:
-        sentences = [sentence["tokens"] for sentence in paragraph["sentences"]]
-        pairs = [([t["orth"] for t in tokens], [t.get("ner", "O") for t in tokens]) for tokens in sentences]
-    except (KeyError, TypeError):
-        raise source.error(line, 'a spaCy paragraph needs "sentences" of "tokens" with an "orth".') from None
-    return _Tagged(line, None, pairs, "ner")
-
-
-def _token_rows(source: Source, records: list[_Tagged]) -> TokenRows:
-    rows = TokenRows(tag_column=quoted(records[0].tag_key))
+def _gold(source: Source, records: Iterable[Record]) -> Iterable[Record]:
+    """Without the records that are not gold, and with the parts of each text's annotation joined."""
+    if not source.annotated:
+        return records
+    gold, wholes = [], dict[str | None, Record]()
+    refused = set()
     for record in records:
-        rows.break_document(record.id)
-        for tokens, tags in record.sentences:
-            if len(tokens) != len(tags):
-                counts = f"{len(tokens)} tokens but {len(tags)} in {quoted(record.tag_key)}"
-                raise source.error(record.line, f"the record has {counts}. Give each token one tag.")
-            if not all(isinstance(token, str | int | float) for token in tokens):
-                raise source.error(record.line, "a token is null or not text. Write each as a string.")
-            rows.break_sentence()
-            for token, tag in zip(tokens, tags, strict=True):
-                rows.add(whole(str(token)), "" if tag is None else whole(str(tag).strip()), record.line)
-    return rows
+        if record.not_gold and not (source.options.predicted and record.spans):
+            text = record.text or " ".join(str(token) for each in record.sentences or () for token in each)
+            if not record.is_part:
+                source.drop(record.line, record.not_gold, text)
+            elif "reject" in record.not_gold:
+                refused |= {(text, *span[:3]) for span in record.spans}
+            drop_spans(source, record.not_gold, text, record.spans)
+        elif record.is_part and (first := wholes.setdefault(record.text, record)) is not record:
+            first.spans = [*first.spans, *record.spans]
+        else:
+            gold.append(record)
+    for record in wholes.values() if refused else ():
+        text = record.text or ""
+        disputed = [span for span in record.spans if (text, *span[:3]) in refused]
+        drop_spans(source, "the span was both accepted and rejected", text, disputed)
+        record.spans = [span for span in record.spans if span not in disputed]
+    return gold
+
+
+def _text_documents(source: Source, records: Iterable[Record]) -> Iterator[Document]:
+    if not source.annotated:
+        return (record.document(source, record.text or "") for record in records)
+    return place_spans(source, (_annotated(source, record) for record in records))
+
+
+def _annotated(source: Source, record: Record) -> Annotated:
+    document = record.document(source, record.text or "")
+    document.covers = record.covers
+    # nerloom's own files may stem from column files, which repeat sentences on purpose.
+    source.is_export = source.is_export or not (
+        _OWN_KEYS.issuperset(record.keys) and all("start" in item for item in record.items or ())
+    )
+    if record.suggested and record.suggested == outline(span[:3] for span in record.spans):
+        source.standings[id(document)] = Standing.SUGGESTED
+    elif record.covers is not None:
+        source.standings[id(document)] = Standing.PARTIAL
+    elif not record.spans and not record.is_finished:
+        source.standings[id(document)] = Standing.EMPTY
+    if source.options.format == "doccano-graphemes":
+        return Annotated(document, record.spans, GRAPHEMES, True)
+    return Annotated(document, record.spans, record.counting, record.counting_is_stated)
