@@ -21,7 +21,7 @@ def check(files: Files, as_json: AsJson = False, *, reading: Reading) -> None:
     """Count entities and list what was dropped or looks wrong. Name train and test to see their overlap."""
     from nerloom.corpus.checks import check_corpus
 
-    report = check_corpus({str(file): _read([file], reading.options()) for file in files})
+    report = check_corpus({str(file): read_annotated([file], reading.options()) for file in files})
     lines = [json.dumps(report.to_json())] if as_json else report.details() + report.summary()
     with open_output(None) as stream:
         stream.writelines(printable(line) + "\n" for line in lines)
@@ -32,7 +32,7 @@ def convert(
     files: Files,
     to: To = None,
     output: Output = None,
-    predicted: Annotated[bool, typer.Option("--predicted", help="Read Label Studio's predictions.")] = False,
+    predicted: Annotated[bool, typer.Option("--predicted", help="Read predictions, and not gold.")] = False,
     *,
     reading: Reading,
 ) -> None:
@@ -40,8 +40,7 @@ def convert(
     from nerloom.corpus.writing import FORMATS, write_documents
 
     format = output_format(to, output)
-    corpus = _read(files, reading.options(predicted=predicted))
-    corpus = corpus.as_tags() if FORMATS[format].as_tags else corpus
+    corpus = read_annotated(files, reading.options(predicted=predicted), as_tags=FORMATS[format].as_tags)
     print_notes(corpus)
     with open_output(output) as stream:
         write_documents(corpus.documents, stream, format)
@@ -63,17 +62,22 @@ def score(
     from nerloom.corpus.files import suffix_of
     from nerloom.evaluation import scores
 
-    wanted = _read([gold], reading.options()).as_tags()
+    wanted = read_annotated([gold], reading.options(), as_tags=True)
     usual = None if suffix_of(predicted) in (".json", ".jsonl") else reading.encoding
     of_predictions = Reading(encoding=predicted_encoding or usual, labels=reading.labels)
-    found = _read([predicted], of_predictions.options(predicted=True)).flattened()
+    found = read_annotated([predicted], of_predictions.options(predicted=True)).flattened()
     print_notes(wanted)
     print_notes(found)
     print_scores(scores.score(wanted.documents, scores.without_dropped(found.documents, wanted)), as_json)
 
 
-def _read(patterns: Iterable[Path], options: ReadOptions) -> "Corpus":
+def read_annotated(patterns: Iterable[Path], options: ReadOptions, *, as_tags: bool = False) -> "Corpus":
+    """Files that must hold entities, with `as_tags` after what tags cannot say is dropped."""
     from nerloom.corpus.files import find_files
-    from nerloom.corpus.reading import read_corpus
+    from nerloom.corpus.reading import read_corpus, require_entities
 
-    return read_corpus(find_files(patterns), options)
+    files = find_files(patterns)
+    corpus = read_corpus(files, options)
+    corpus = corpus.as_tags() if as_tags else corpus
+    require_entities(corpus, files, options)
+    return corpus

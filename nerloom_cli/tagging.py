@@ -10,6 +10,7 @@ import typer
 
 import nerloom
 from nerloom.corpus.options import WRITE_FORMATS, output_format
+from nerloom_cli.data import read_annotated
 from nerloom_cli.options import AsJson, Files, Model, Output, Reading, with_option_group
 from nerloom_cli.output import open_output, print_notes, print_scores, say
 
@@ -63,11 +64,9 @@ def eval(
     reading: Reading,
 ) -> None:
     """Score a model on annotated files."""
-    from nerloom.corpus.files import find_files
-    from nerloom.corpus.reading import read_corpus
     from nerloom.evaluation.scores import score
 
-    gold = read_corpus(find_files(files), reading.options()).as_tags()
+    gold = read_annotated(files, reading.options(), as_tags=True)
     tagger = nerloom.load(model)
     scores = score(gold.documents, tagger.tag_many(gold.documents, threshold=threshold))
     print_notes(gold)
