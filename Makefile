@@ -26,7 +26,7 @@ $(BIN)/python:
 	@touch $@
 
 .venv/.installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[dev,dask]'
+	$(BIN)/python -m pip install --quiet --editable '.[dev,dask,spacy]'
 	@touch $@ .venv/.installed
 
 # Apart, so that `make test` runs without torch. pip takes the CPU build where its settings offer one.

@@ -2,12 +2,10 @@
 
 READ_FORMATS = {
     **dict.fromkeys(("conll", "columns"), "columns"),
-    "conllu": "conllu",
     **dict.fromkeys(("csv", "excel"), "tables"),
-    "brat": "brat",
     **dict.fromkeys(("jsonl", "json", "doccano", "label-studio", "prodigy", "spacy", "huggingface"), "json"),
     "doccano-graphemes": "json",
-    "parquet": "parquet",
-    "text": "text",
+    **{name: name for name in ("conllu", "brat", "parquet", "docbin", "webanno", "hipe", "ontonotes")},
+    **{name: name for name in ("pubtator", "bioc", "rasa", "inline", "tagged-words", "text")},
 }
 """Each value, and the row of `formats.catalogue.FORMATS` that it selects."""

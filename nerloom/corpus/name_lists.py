@@ -8,8 +8,9 @@ from pathlib import Path
 from nerloom.base.errors import InputError
 from nerloom.corpus.files import stem_of, with_members
 from nerloom.corpus.layout import find_heading, heading
+from nerloom.corpus.limits import MAX_NAME_LIST_CELLS
 from nerloom.corpus.options import MAX_LABELS, ReadOptions
-from nerloom.corpus.sheets import EXCEL_SUFFIXES, HEADER_ROWS, Sheet, read_sheets
+from nerloom.corpus.sheets import EXCEL_SUFFIXES, HEADER_ROWS, Row, read_sheets
 from nerloom.corpus.source import Repair, Source, quoted
 from nerloom.corpus.tags import plain_label
 
@@ -56,7 +57,9 @@ def _names(source: Source, file_label: str) -> dict[str, list[str]]:
     if source.suffix not in (".csv", ".tsv", *EXCEL_SUFFIXES) and not _is_tabbed(source.head):
         return {file_label: [name for name in map(str.strip, source.lines()) if name and name[:2] != "# "]}
     found = defaultdict(list)
-    sheets = read_sheets(source, _is_header)
+    sheets = {
+        title: [row for row in rows if row[1]] for title, rows in read_sheets(source, _is_header).items()
+    }
     headed = {
         title for title, sheet in sheets.items() if any(_is_header(cells) for _, cells in sheet[:HEADER_ROWS])
     }
@@ -66,7 +69,7 @@ def _names(source: Source, file_label: str) -> dict[str, list[str]]:
             source.repair(1, 'a sheet without a header was skipped; if it lists names, head them with "name"')
             continue
         own_label = title if title.isupper() and not file_label.isupper() else file_label
-        for label, name in _labelled(source, [row for row in sheet if row[1]], own_label):
+        for label, name in _labelled(source, sheet, own_label):
             found[plain_label(label)].append(" ".join(name.split()))
     return found
 
@@ -81,7 +84,7 @@ def _is_header(row: list[str]) -> bool:
     return any(heading(cell) in names for cell in row)
 
 
-def _labelled(source: Source, rows: Sheet, file_label: str) -> Iterator[tuple[str, str]]:
+def _labelled(source: Source, rows: list[Row], file_label: str) -> Iterator[tuple[str, str]]:
     header = _header_row(rows)
     headings = [] if header is None else [heading(cell) for cell in rows[header][1]]
     body = rows if header is None else [row for row in rows[header:] if row[1] != rows[header][1]]
@@ -90,6 +93,10 @@ def _labelled(source: Source, rows: Sheet, file_label: str) -> Iterator[tuple[st
     if not body:
         return
     width = max(len(headings), *(len(cells) for _, cells in body))
+    if width * len(body) > MAX_NAME_LIST_CELLS:
+        line = max(body, key=lambda row: len(row[1]))[0]
+        size = f"{width:,} columns in {len(body):,} rows make more than {MAX_NAME_LIST_CELLS:,} cells"
+        raise source.error(line, f"{size}. Delete the columns that hold no names or labels.")
     columns = [[cells[at] if at < len(cells) else "" for _, cells in body] for at in range(width)]
     label = _label_column(headings, columns, file_label)
     names = columns[_name_column(source, body[0][0], headings, columns, label)]
@@ -101,7 +108,7 @@ def _labelled(source: Source, rows: Sheet, file_label: str) -> Iterator[tuple[st
             yield own, name
 
 
-def _header_row(rows: Sheet) -> int | None:
+def _header_row(rows: list[Row]) -> int | None:
     """A row of headings with only titles above it. Further down, "Text" is a name like any other."""
     found = [at for at, (_, cells) in enumerate(rows[:HEADER_ROWS]) if _is_header(cells)]
     at = max(found, key=lambda at: len(rows[at][1]), default=None)

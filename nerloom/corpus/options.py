@@ -6,7 +6,7 @@ from pathlib import Path
 from nerloom.base.errors import InputError, did_you_mean
 from nerloom.corpus.format_names import READ_FORMATS
 
-WRITE_FORMATS = ("jsonl", "conll", "doccano", "doccano-graphemes", "label-studio", "prodigy", "html")
+WRITE_FORMATS = ("jsonl", "conll", "doccano", "doccano-graphemes", "label-studio", "prodigy", "spacy", "html")
 
 MAX_RECORD_CHARACTERS = 20_000_000
 MAX_JSON_DEPTH = 100

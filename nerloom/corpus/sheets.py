@@ -1,17 +1,21 @@
-"""The cells of CSV and Excel files, as text."""
+"""The cells of CSV and Excel files, as a stream of text."""
 
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, groupby, islice
+from operator import itemgetter
 
 from nerloom.base.errors import InputError
 from nerloom.corpus.files import byte_blocks, split_lines
+from nerloom.corpus.limits import MAX_COLUMNS, MAX_WORKBOOK_BYTES
 from nerloom.corpus.options import MAX_RECORD_CHARACTERS
 from nerloom.corpus.source import Source
+from nerloom.corpus.workbook_cells import UnreadableWorkbook, workbook_rows
 
-Sheet = list[tuple[int, list[str]]]
-"""Each row's line and its cells, which are trimmed and have no empty ones at the end."""
+Row = tuple[int, list[str]]
+"""A row's line and its cells, which are trimmed and have no empty ones at the end."""
 
 EXCEL_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 HEADER_ROWS = 20
@@ -20,14 +24,31 @@ _SEPARATORS = ("\t", ";", ",", "|")
 _COMMA_IN_TEXT = re.compile(r", (?![A-Z_-]+$|[BI]-)")
 _NO_SEPARATOR = "\0"
 _DECLARED = re.compile(r'"?sep=([\t;,|:])"?[\r\n]', re.IGNORECASE)
+_LONE_QUOTE = re.compile(r'(?<![^\t\r\n])"[\t\r\n]')
 
 
-def read_sheets(source: Source, is_header: Callable[[list[str]], object]) -> dict[str, Sheet]:
+class Padded(str):
+    """A cell that had white space around it. Offsets count from the start of the `whole`."""
+
+    whole: str
+
+
+def read_sheets(source: Source, is_header: Callable[[list[str]], object]) -> dict[str, Iterator[Row]]:
     """A workbook's visible sheets by title, or a CSV file as one without a title."""
     if source.suffix in EXCEL_SUFFIXES or source.options.format == "excel":
         return _workbook(source)
     separator = header_separator(source.head, is_header) or _steadiest_separator(source.head)
-    return {"": _csv_rows(source, source.text(), separator)}
+    return {"": islice(_csv_rows(source, separator), bool(_DECLARED.match(source.head)), None)}
+
+
+def peek(rows: Iterator[Row], count: int) -> tuple[list[Row], Iterator[Row]]:
+    """The first rows, and all the rows."""
+    first = list(islice(rows, count))
+    return first, chain(first, rows)
+
+
+def cell(cells: list[str], column: int | None) -> str:
+    return cells[column] if column is not None and column < len(cells) else ""
 
 
 def header_separator(head: str, is_header: Callable[[list[str]], object]) -> str | None:
@@ -50,52 +71,85 @@ def _steadiest_separator(head: str) -> str:
     return _NO_SEPARATOR
 
 
-def _csv_rows(source: Source, text: str, separator: str) -> Sheet:
+def _csv_rows(source: Source, separator: str) -> Iterator[Row]:
+    line, size = 1, 0  # Of the row that is being read.
+
+    def lines() -> Iterator[str]:
+        nonlocal size
+        # Spreadsheets quote tab-separated cells, but scripts do not: a lone quotation mark gives them away.
+        unquoted = False
+        for text in _whole_lines(source, lambda: line):
+            unquoted = unquoted or (separator == "\t" and _LONE_QUOTE.search(text) is not None)
+            for each in io.StringIO(text, newline=""):
+                if (size := size + len(each)) > MAX_RECORD_CHARACTERS:
+                    raise source.too_long(line)
+                yield _quoted_cells(each) if unquoted and '"' in each else each
+
     csv.field_size_limit(MAX_RECORD_CHARACTERS)
-    # Spreadsheets quote tab-separated cells, but scripts do not: a lone quotation mark gives them away.
-    unquoted = separator == "\t" and re.search(r'(?<![^\t\r\n])"[\t\r\n]', text)
-    reader = csv.reader(
-        io.StringIO(text.replace("\r\r\n", "\n").removesuffix("\x1a"), newline=""),
-        delimiter=separator,
-        quoting=csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL,
-        skipinitialspace=True,
-        strict=True,
-    )
-    rows, line = [], 1
+    spaced = re.search(f'(?:^|{re.escape(separator)}) +"(?:[^"]|""")', source.head[:100_000], re.MULTILINE)
+    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=bool(spaced), strict=True)
     try:
         for cells in reader:
-            rows.append((line, _trimmed(cells)))
-            line = reader.line_num + 1
+            if len(cells) > MAX_COLUMNS:
+                raise source.error(line, f"more than {MAX_COLUMNS:,} columns. Are the line ends missing?")
+            yield line, _trimmed(cells)
+            line, size = reader.line_num + 1, 0
     except csv.Error as error:
         remedy = 'Put a cell that holds a quotation mark in quotes and double the mark, as in """".'
         raise source.error(line, f"not valid CSV ({error}). {remedy}") from None
-    return rows[1:] if _DECLARED.match(text) else rows
 
 
-def _trimmed(cells: list[str]) -> list[str]:
-    cells = [cell.strip() for cell in cells]
+def _whole_lines(source: Source, line: Callable[[], int]) -> Iterator[str]:
+    """Blocks of lines with their ends, which within a cell are part of its text."""
+    rest = ""
+    for block in source.blocks():
+        text = rest + block
+        cut = text.rfind("\n") + 1 or text.rstrip("\r").rfind("\r") + 1
+        yield text[:cut].replace("\r\r\n", "\n")
+        if len(rest := text[cut:]) > MAX_RECORD_CHARACTERS:
+            raise source.too_long(line())
+    yield rest.removesuffix("\x1a")
+
+
+def _quoted_cells(line: str) -> str:
+    return '"' + line.rstrip("\r\n").replace('"', '""').replace("\t", '"\t"') + '"\n'
+
+
+def _trimmed(whole: list[str]) -> list[str]:
+    cells = list(map(str.strip, whole))
+    if cells != whole:
+        cells = [each if len(each.strip()) == len(each) else _padded(each) for each in whole]
     while cells and not cells[-1]:
         cells.pop()
     return cells
 
 
-def _workbook(source: Source) -> dict[str, Sheet]:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+def _padded(whole: str) -> Padded:
+    padded = Padded(whole.strip())
+    padded.whole = whole
+    return padded
 
+
+def _workbook(source: Source) -> dict[str, Iterator[Row]]:
+    rows = workbook_rows(b"".join(byte_blocks(source.path)), MAX_WORKBOOK_BYTES)
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(b"".join(byte_blocks(source.path))))
-        names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        sheets = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
-            for name in names
+        return {
+            title: _with_blank_rows([(number, _trimmed(cells)) for _, number, cells in sheet])
+            for title, sheet in groupby(rows, itemgetter(0))
         }
-    except CalamineError as error:
-        remedy = "Save it again as .xlsx, without a password."
-        raise InputError(f"{source.file}: not a workbook that can be read ({error}). {remedy}") from error
-    return {name: list(_numbered(sheet)) for name, sheet in sheets.items() if sheet}
+    except UnreadableWorkbook as error:
+        if error.args:
+            remedy = "Save it again as .xlsx, without a password."
+            raise InputError(f"{source.file}: not a workbook that can be read ({error}). {remedy}") from error
+        raise InputError(
+            f"{source.file}: the workbook needs over {MAX_WORKBOOK_BYTES >> 30} GB of memory. "
+            "Delete any cell far from the table (Ctrl+End finds it), or save the sheet as CSV."
+        ) from error
 
 
-def _numbered(rows: list[list]) -> Iterator[tuple[int, list[str]]]:
-    for number, row in enumerate(rows, 1):
-        # Excel holds every number as a float.
-        yield number, _trimmed([str(c).removesuffix(".0") if isinstance(c, float) else str(c) for c in row])
+def _with_blank_rows(rows: Iterable[Row]) -> Iterator[Row]:
+    last = 0
+    for number, cells in rows:
+        yield from ((blank, []) for blank in range(last + 1, number))
+        yield number, cells
+        last = number

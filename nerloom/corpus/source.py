@@ -155,13 +155,16 @@ class Source:
         """The start of the text, from which to recognise the format."""
         return next(self._blocks, "")
 
+    def blocks(self) -> Iterator[str]:
+        return chain([self.head], self._blocks)
+
     def text(self) -> str:
-        return self.head + "".join(self._blocks)
+        return "".join(self.blocks())
 
     def line_blocks(self) -> Iterator[list[str]]:
         """The lines, without their ends, some thousands at a time."""
         rest, count = "", 0
-        for block in chain([self.head], self._blocks):
+        for block in self.blocks():
             text = rest + block
             if len(text) > MAX_RECORD_CHARACTERS and "\n" not in text[:MAX_RECORD_CHARACTERS]:
                 raise self.too_long(count + 1)

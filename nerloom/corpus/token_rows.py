@@ -8,6 +8,7 @@ import numpy as np
 
 from nerloom.base.arrays import Bools, Ints, Offsets, offsets_of
 from nerloom.corpus.document import Document, Entity
+from nerloom.corpus.marked_tokens import bare_forms
 from nerloom.corpus.source import Source, line_at
 from nerloom.corpus.spans import UNSPACED, Span, trimmed
 from nerloom.corpus.tags import factorise, tagged_spans
@@ -39,7 +40,8 @@ class TokenRows:
             self.columns.setdefault(name, []).append(value)
 
     def break_sentence(self) -> None:
-        self.sentence_breaks.append(len(self.forms))
+        if self.sentence_breaks[-1:] != [len(self.forms)]:
+            self.sentence_breaks.append(len(self.forms))
 
     def break_document(self, id: object = None) -> None:
         self.document_breaks.append(len(self.forms))
@@ -58,7 +60,7 @@ def token_documents(source: Source, rows: TokenRows) -> Iterator[Document]:
     edges = [0, len(rows.forms)]
     sentence_starts = np.unique(edges + rows.sentence_breaks + rows.document_breaks)
     document_starts = np.unique(edges + rows.document_breaks) if rows.document_breaks else sentence_starts
-    text, starts, ends = _join(rows.forms, sentence_starts)
+    text, starts, ends = _join(bare_forms(source, rows.forms, rows.lines[0]), sentence_starts)
     lines = np.asarray(rows.lines, np.int32)
     spans, labels = np.empty((0, 3), np.int32), list[str]()
     if source.annotated:

@@ -10,7 +10,7 @@ from nerloom.base.errors import InputError
 from nerloom.corpus.batches import batches
 from nerloom.corpus.display import html_page
 from nerloom.corpus.document import Document, Entity
-from nerloom.corpus.formats import tool_writers
+from nerloom.corpus.formats import docbin, tool_writers
 from nerloom.corpus.formats.json_text import escaped, json_text
 from nerloom.corpus.options import output_format
 from nerloom.corpus.overlaps import flatten
@@ -92,6 +92,7 @@ FORMATS = {
     "doccano-graphemes": Writer(lambda documents, _: tool_writers.doccano(documents, "graphemes")),
     "label-studio": Writer(lambda documents, _: tool_writers.label_studio(documents)),
     "prodigy": Writer(lambda documents, _: tool_writers.prodigy(documents)),
+    "spacy": Writer(docbin.write, binary=True),
     "html": Writer(lambda documents, _: html_page(documents)),
 }
 """`options.WRITE_FORMATS` repeats the names, so that `--help` is quick."""

@@ -53,7 +53,7 @@ def written(documents, format):
     return stream.getvalue()
 
 
-@pytest.mark.parametrize("format", [name for name in FORMATS if name != "html"])
+@pytest.mark.parametrize("format", [name for name in FORMATS if name not in ("html", "spacy")])
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
 @given(given=st.lists(documents(), max_size=4))
 def test_writing_then_reading_keeps_every_span(read, format, given):

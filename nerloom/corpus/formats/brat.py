@@ -8,6 +8,7 @@ from nerloom.corpus.document import Document
 from nerloom.corpus.files import stem_of, text_of_annotations
 from nerloom.corpus.source import Source, quoted
 from nerloom.corpus.spans import Annotated, Span, place_spans
+from nerloom.corpus.tags import plain_label
 
 _SPAN = re.compile(r"(T\S*)\s+(\S+) +(\d{1,12} +\d{1,12}(?:; *\d{1,12} +\d{1,12})*)(?:\s+(.*))?")
 _OTHER = re.compile(r"[REAMN]\d\S*\s|[#*]")
@@ -28,13 +29,19 @@ def _spans(source: Source, text: str, line: str, number: int) -> list[Span]:
         raise source.error(number, f'{quoted(line)} is not brat. A span reads "T1<tab>PER 0 3<tab>Pia".')
     name, label, places, surface = match.groups()
     edges = [int(edge) for edge in re.findall(r"\d+", places)]
-    # A span across a line break is stored in fragments. Their gaps are judged by length as well as by
-    # content, because the offsets may yet turn out to be counted in another way.
+    return join_fragments(
+        source, text, edges, Span(edges[0], edges[-1], plain_label(label), number, surface, name=name)
+    )
+
+
+def join_fragments(source: Source, text: str, edges: list[int], span: Span) -> list[Span]:
+    """The span, unless more than white space parts its fragments, as a line break does in brat."""
+    # Gaps are judged by length as well as by content, since offsets may yet turn out to be counted otherwise.
     gaps = list(pairwise(edges))[1::2]
-    if any(text[start:end].strip() for start, end in gaps) and not _wraps(text, surface, gaps):
-        source.drop(number, "the span is discontinuous", surface or "", label)
+    if any(text[start:end].strip() for start, end in gaps) and not _wraps(text, span.surface, gaps):
+        source.drop(span.line, "the span is discontinuous", span.surface or "", span.label)
         return []
-    return [Span(edges[0], edges[-1], label, number, surface, name=name)]
+    return [span]
 
 
 def _wraps(text: str, surface: str | None, gaps: list[tuple[int, int]]) -> bool:

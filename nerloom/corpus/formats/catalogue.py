@@ -5,7 +5,23 @@ from typing import NamedTuple
 
 from nerloom.corpus.document import Document
 from nerloom.corpus.format_names import READ_FORMATS
-from nerloom.corpus.formats import brat, columns, conllu, json_files, records, tables
+from nerloom.corpus.formats import (
+    bioc,
+    brat,
+    columns,
+    conllu,
+    docbin,
+    hipe,
+    inline,
+    json_files,
+    ontonotes,
+    pubtator,
+    rasa,
+    records,
+    tables,
+    tagged_words,
+    webanno,
+)
 from nerloom.corpus.sheets import EXCEL_SUFFIXES
 from nerloom.corpus.source import Source
 
@@ -13,33 +29,40 @@ from nerloom.corpus.source import Source
 class Format(NamedTuple):
     read: Callable[[Source], Iterator[Document]]
     suffixes: tuple[str, ...] = ()
-    """These settle the format, whatever the file holds."""
+    """A file with one of these is in this format, or in an earlier one that shares the suffix and fits."""
     fits: Callable[[Source], object] = lambda source: False
-    """Whether the start of a file with another suffix is in this format."""
+    """Whether the start of a file is in this format."""
 
 
 def _read_text(source: Source) -> Iterator[Document]:
     return (source.document(line, number) for number, line in enumerate(source.lines(), 1))
 
 
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 FORMATS = {
     "brat": Format(brat.read, (".ann",)),
     "parquet": Format(records.read_parquet, (".parquet",)),
-    "json": Format(
-        records.read_json, (".json", ".jsonl", ".ndjson"), lambda source: json_files.START.match(source.head)
-    ),
+    "docbin": Format(docbin.read, (".spacy",)),
+    "bioc": Format(bioc.read, _JSON_SUFFIXES, bioc.fits),
+    "json": Format(records.read_json, _JSON_SUFFIXES, lambda source: json_files.START.match(source.head)),
+    "webanno": Format(webanno.read, fits=webanno.fits),
+    "hipe": Format(hipe.read, fits=hipe.fits),
+    "ontonotes": Format(ontonotes.read, fits=ontonotes.fits),
+    "pubtator": Format(pubtator.read, fits=pubtator.fits),
+    "rasa": Format(rasa.read, fits=rasa.fits),
     "conllu": Format(conllu.read, fits=conllu.fits),
     "tables": Format(tables.read, (".csv", *EXCEL_SUFFIXES), tables.looks_like_table),
+    "tagged-words": Format(tagged_words.read, fits=tagged_words.fits),
+    "inline": Format(inline.read, fits=inline.fits),
     "columns": Format(columns.read, fits=columns.fits),
-    "text": Format(_read_text, fits=lambda source: True),
+    "text": Format(_read_text),
 }
 """In the order in which they are tried."""
 
 
 def read(source: Source) -> Iterator[Document]:
     """The documents of one file, in the format that the options name or else the one that it has."""
-    if chosen := source.options.format:
+    if (chosen := source.options.format) and (chosen, source.suffix) != ("spacy", ".spacy"):
         return FORMATS[READ_FORMATS[chosen]].read(source)
-    by_suffix = (each for each in FORMATS.values() if source.suffix in each.suffixes)
-    by_content = (each for each in FORMATS.values() if each.fits(source))
-    return (next(by_suffix, None) or next(by_content)).read(source)
+    *others, last = [each for each in FORMATS.values() if source.suffix in each.suffixes] or FORMATS.values()
+    return next((each for each in others if each.fits(source)), last).read(source)

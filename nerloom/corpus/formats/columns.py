@@ -10,8 +10,9 @@ from nerloom.base.arrays import Ints
 from nerloom.corpus.document import Document
 from nerloom.corpus.files import first_lines
 from nerloom.corpus.layout import commonest_width, is_tags, layout_from_header, layout_from_values
+from nerloom.corpus.limits import MAX_COLUMNS
 from nerloom.corpus.source import Source, quoted
-from nerloom.corpus.tags import factorise, is_tag
+from nerloom.corpus.tags import factorise, is_tag, whole_tag
 from nerloom.corpus.token_rows import TokenRows, token_documents
 
 DOCUMENT_MARK = "-DOCSTART-"
@@ -77,22 +78,23 @@ def _token_rows(
         return cells[order[is_token]].tolist()
 
     layout, marks = parser.layout, np.flatnonzero(kinds == _DOCUMENT)
+    tags = [] if layout.tag is None else column(layout.tag)
     return TokenRows(
         forms=column(layout.token),
-        tags=[] if layout.tag is None else column(layout.tag),
+        tags=tags if layout.label is None else list(map(whole_tag, tags, column(layout.label))),
         lines=(np.flatnonzero(is_token) + first_line).tolist(),
         columns={name: column(number) for name, number in layout.extras.items()},
-        sentence_breaks=tokens_before[kinds == _BLANK].tolist(),
+        sentence_breaks=np.unique(tokens_before[kinds == _BLANK]).tolist(),
         document_breaks=tokens_before[marks].tolist(),
         ids={int(tokens_before[at]): id for at in marks for id in parsed[order[at]][1]},
     )
 
 
 def fits(source: Source) -> bool:
-    return source.annotated or source.suffix in _SUFFIXES or _looks_like_columns(first_lines(source.head))
+    return source.annotated or source.suffix in _SUFFIXES or looks_like_columns(first_lines(source.head))
 
 
-def _looks_like_columns(lines: Sequence[str]) -> bool:
+def looks_like_columns(lines: Sequence[str]) -> bool:
     """Whether lines of unknown kind are beyond doubt tagged tokens. "Take the U-Bahn" is not."""
     if any(line.startswith(DOCUMENT_MARK) for line in lines):
         return True
@@ -167,7 +169,7 @@ def _splitter(lines: Sequence[str]) -> Callable[[str], list[str]]:
 
 def _split_at_tabs(line: str) -> list[str]:
     """A quotation mark is a token like any other, except where a spreadsheet has plainly done the quoting."""
-    cells = [cell.strip(" ") for cell in line.rstrip(" \t").split("\t")]
+    cells = [cell.strip(" ") for cell in line.rstrip(" \t").split("\t", MAX_COLUMNS)]
     if '"' in line and ('""""' in cells or all(map(_QUOTED.fullmatch, cells))):
         return [cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell for cell in cells]
     return cells
@@ -178,5 +180,5 @@ def _split_at_spaces(line: str) -> list[str]:
     token, gap, tag = line.partition(_LABEL_STUDIO_GAP)
     if gap and not tag.startswith(("-X-", "_")):
         return [token, "-X-", "_", tag.strip()]
-    cells = _GAP.split(line.strip(" \t"))
+    cells = _GAP.split(line.strip(" \t"), MAX_COLUMNS)
     return [" ", *cells] if line.startswith((" ", "\t")) and len(cells) == 1 else cells

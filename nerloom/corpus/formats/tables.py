@@ -1,22 +1,32 @@
 """CSV and Excel: a token a row, or a text a row."""
 
-import json
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import pairwise
-from typing import Any
+from itertools import islice, pairwise
 
 from nerloom.corpus.document import Document
 from nerloom.corpus.formats.columns import DOCUMENT_MARK
 from nerloom.corpus.formats.record_spans import TEXT_KEYS
 from nerloom.corpus.formats.records import record_documents
-from nerloom.corpus.layout import Layout, commonest_width, heading, layout_from_header, layout_from_values
-from nerloom.corpus.sheets import HEADER_ROWS, Sheet, header_separator, read_sheets
+from nerloom.corpus.formats.text_rows import SAMPLE_ROWS, has_offsets, text_records
+from nerloom.corpus.layout import (
+    Layout,
+    commonest_width,
+    heading,
+    is_tags,
+    layout_from_header,
+    layout_from_values,
+    report_unread,
+    with_label_column,
+)
+from nerloom.corpus.sheets import HEADER_ROWS, Row, cell, header_separator, peek, read_sheets
 from nerloom.corpus.source import Source
-from nerloom.corpus.tags import is_integer, is_tag
+from nerloom.corpus.tags import is_integer, is_joined, is_tag, whole_tag
 from nerloom.corpus.token_rows import TokenRows, token_documents
 
+_LAYOUT_ROWS = 2_000
 _TAG_CELL = re.compile(r'[\t,;|] ?"?(O|[BI]-[^\s,;|"]+)"?([\t,;|]|\r?$)|^"?O"?[\t,;|]', re.MULTILINE)
 
 
@@ -30,16 +40,17 @@ def looks_like_table(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Document]:
-    sheets = read_sheets(source, lambda row: _is_header(source, row))
-    headers = {name: _header_row(source, sheet) for name, sheet in sheets.items()}
-    for name, sheet in sheets.items():
+    found = read_sheets(source, lambda row: _is_header(source, row))
+    sheets = {name: peek(rows, HEADER_ROWS) for name, rows in found.items()}
+    headers = {name: _header_row(source, top) for name, (top, _) in sheets.items()}
+    for name, (top, rows) in sheets.items():
         source.enter_sheet(name if len(sheets) > 1 else None)
         if (at := headers[name]) is not None:
-            yield from _read_below(source, sheet[at][1], sheet[at + 1 :])
+            yield from _read_below(source, top[at][1], islice(rows, at + 1, None))
         elif any(row is not None for row in headers.values()):
             source.repair(1, "a sheet without a header was skipped")
         else:
-            yield from _read_without_header(source, sheet)
+            yield from _read_without_header(source, rows)
 
 
 def _is_header(source: Source, row: list[str]) -> bool:
@@ -49,54 +60,63 @@ def _is_header(source: Source, row: list[str]) -> bool:
     return any(heading(cell) in keys for cell in row) and not any(map(is_tag, row))
 
 
-def _header_row(source: Source, sheet: Sheet) -> int | None:
+def _header_row(source: Source, top: list[Row]) -> int | None:
     """The widest of the first rows that name columns: a title may look like a heading too."""
-    found = [at for at, (_, cells) in enumerate(sheet[:HEADER_ROWS]) if _is_header(source, cells)]
-    return max(found, key=lambda at: len(sheet[at][1]), default=None)
+    found = [at for at, (_, cells) in enumerate(top) if _is_header(source, cells)]
+    return max(found, key=lambda at: len(top[at][1]), default=None)
 
 
-def _read_below(source: Source, header: list[str], body: Sheet) -> Iterator[Document]:
-    body = [(line, cells) for line, cells in body if cells != header]
+def _read_below(source: Source, header: list[str], body: Iterator[Row]) -> Iterator[Document]:
+    first, body = peek(_single_blanks(row for row in body if row[1] != header), _LAYOUT_ROWS)
+    sample = [cells for _, cells in first if cells]
     layout = layout_from_header(source, header)
-    if layout and not _holds_texts(layout, body):
+    if layout and not _holds_texts(layout, header, sample[:SAMPLE_ROWS]):
+        columns = [[cell(cells, at) for cells in sample] for at in range(len(header))]
+        layout = with_label_column(layout, columns)
+        tagged = [at for at, column in enumerate(columns) if column and is_tags(Counter(column))]
+        report_unread(source, layout, {at: Counter(columns[at]) for at in tagged})
         return token_documents(source, _token_rows(source, body, layout))
-    if layout is None and source.annotated and any("O" in cells for _, cells in body[:200]):
+    if layout is None and source.annotated and 5 * sum("O" in cells for cells in sample) > len(sample):
         return _read_without_header(source, body, had_header=True)
-    records = ((line, _record(header, cells)) for line, cells in body if cells)
-    return record_documents(source, records)
+    return record_documents(source, text_records(source, header, body))
 
 
-def _holds_texts(layout: Layout, body: Sheet) -> bool:
+def _single_blanks(rows: Iterable[Row]) -> Iterator[Row]:
+    """The rows, with one blank row for each run of them."""
+    filled = True
+    for row in rows:
+        if row[1] or filled:
+            yield row
+        filled = bool(row[1])
+
+
+def _holds_texts(layout: Layout, header: list[str], rows: list[list[str]]) -> bool:
     """Whether rows have a whole text or list, with spans or a class, where a token and its tag would be."""
-    rows = [cells for _, cells in body[:200] if cells]
-    several = [" " in _cell(row, layout.token) or _cell(row, layout.tag).startswith("[") for row in rows]
-    return 2 * sum(several) > len(rows) and not any(is_tag(_cell(row, layout.tag)) for row in rows)
+    tags = [cell(row, layout.tag) for row in rows]
+    if sum(map(is_joined, tags)) > len(rows) / 5:
+        return True
+    several = [
+        " " in cell(row, layout.token) or tag[:1] in ("[", "{") for row, tag in zip(rows, tags, strict=True)
+    ]
+    return (2 * sum(several) > len(rows) or has_offsets(header)) and not any(map(is_tag, tags))
 
 
-def _record(header: list[str], cells: list[str]) -> dict[str, Any]:
-    """A row as a JSON record would have it: Label Studio puts each text's spans in a cell, as JSON."""
-    record: dict[str, Any] = dict.fromkeys(header, "") | dict(zip(header, cells, strict=False))
-    for key, cell in record.items():
-        if cell.startswith("[") and heading(key) not in TEXT_KEYS:
-            try:
-                record[key] = json.loads(cell)
-            except (ValueError, RecursionError):
-                continue
-    return record
-
-
-def _read_without_header(source: Source, sheet: Sheet, *, had_header: bool = False) -> Iterator[Document]:
+def _read_without_header(
+    source: Source, body: Iterator[Row], *, had_header: bool = False
+) -> Iterator[Document]:
+    first_rows, body = peek(body, _LAYOUT_ROWS)
+    if not source.annotated and len((commonest_width([c for _, c in first_rows if c]) or [[]])[0]) == 1:
+        return (source.document(", ".join(cells), line) for line, cells in body)
+    sheet = list(_single_blanks(body))
     rows = commonest_width([cells for _, cells in sheet if cells])
     if not rows:
         return iter(())
-    if not source.annotated and len(rows[0]) == 1:
-        return (source.document(", ".join(cells), line) for line, cells in sheet)
     layout = layout_from_values(source, rows)
     if layout.tag is None and not source.options.token_column:
         raise source.error(
             1, 'no column is headed "text" or "token". Name the one to read with `token_column`.'
         )
-    tags = [_cell(cells, layout.tag) for _, cells in sheet]
+    tags = [cell(cells, layout.tag) for _, cells in sheet]
     is_prefixed = any(tag.startswith(("B-", "I-")) for tag in tags)
     first = next(at for at, tag in enumerate(tags) if is_tag(tag)) if is_prefixed else 0
     if any(cells for _, cells in sheet[:first]):
@@ -118,27 +138,26 @@ def _with_sentences(layout: Layout, rows: list[list[str]]) -> Layout:
     return layout
 
 
-def _cell(cells: list[str], column: int | None) -> str:
-    return cells[column] if column is not None and column < len(cells) else ""
-
-
-def _token_rows(source: Source, sheet: Sheet, layout: Layout) -> TokenRows:
+def _token_rows(source: Source, sheet: Iterable[Row], layout: Layout) -> TokenRows:
     """A sentence or document ends where its column has a new value; without one, at an empty row."""
     rows = TokenRows()
     sentence = document = ""
     for line, cells in sheet:
-        if (value := _cell(cells, layout.document)) not in ("", document):
+        if (value := cell(cells, layout.document)) not in ("", document):
             rows.break_document(document := value)
-        if (value := _cell(cells, layout.sentence)) not in ("", sentence):
+        if (value := cell(cells, layout.sentence)) not in ("", sentence):
             sentence = value
             rows.break_sentence()
-        form, tag = _cell(cells, layout.token), _cell(cells, layout.tag)
+        form, tag = cell(cells, layout.token), cell(cells, layout.tag)
+        if layout.label is not None:
+            tag = whole_tag(tag, cell(cells, layout.label))
         if form == DOCUMENT_MARK:
             rows.break_document()
         elif "\n" in form or "\r" in form:
             raise source.error(line, 'a token runs over several lines. Write a quotation mark as """".')
         elif form or tag:
-            rows.add(form, tag, line, **{name: _cell(cells, at) for name, at in layout.extras.items()})
+            extras = {name: str(cell(cells, at)) for name, at in layout.extras.items()}
+            rows.add(str(form), str(tag), line, **extras)
         elif not sentence:
             rows.break_sentence()
     return rows
