@@ -31,6 +31,11 @@ def _utf16(character: str) -> int:
     return 1 + (character > "\uffff")
 
 
+def _unpadded(text: str) -> Iterable[int]:
+    rest = len(text.lstrip())
+    return [0] * (len(text) - rest) + [1] * rest
+
+
 def _always(_: str) -> bool:
     return True
 
@@ -68,6 +73,7 @@ OTHER_COUNTINGS = (
         lambda text: "\r" in text or UTF_16.applies(text),
         _each(lambda c: _utf16(c) - (c == "\r")),
     ),
+    Counting("from the first character that is no white space", lambda text: text[:1].isspace(), _unpadded),
     Counting("with carriage returns that are gone", _always, _each(lambda c: 1 + (c == "\n")), True),
     Counting("with a byte-order mark, or from 1", _always, _each(len), True, (1, 1)),
     END_INCLUDED,

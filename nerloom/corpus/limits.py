@@ -18,5 +18,5 @@ def check_unpacked(path: Path | str, unpacked: int, packed: float, free: int = F
     if unpacked > max(free, MAX_PACKING_RATIO * packed):
         raise InputError(
             f"{path}: unpacks to more than {MAX_PACKING_RATIO} times its size, as real text does not. "
-            "If it is sound, unpack it first."
+            "If it is sound, unpack it or save it in another format."
         )

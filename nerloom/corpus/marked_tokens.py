@@ -11,13 +11,17 @@ _POSITION = re.compile(r"(.+?|)([0-9]{1,3})", re.DOTALL)
 
 def bare_forms(source: Source, forms: list[str], line: int) -> list[str]:
     """The tokens without WikiANN's "en:", or the number that the Weibo corpus gives each character."""
-    if len(forms) > 1 and all(map(_LANGUAGE.match, forms)):
+    if any(map(_LANGUAGE.match, forms[:20])) and _share_with_code(forms) > 0.9:
         source.repair(line, "the language code before each token was removed")
-        return [form.partition(":")[2] for form in forms]
+        return [form.partition(":")[2] if _LANGUAGE.match(form) else form for form in forms]
     if forms[0].endswith("0") and (characters := _without_positions(forms)):
         source.repair(line, "the number after each character, its place in the word, was removed")
         return characters
     return forms
+
+
+def _share_with_code(forms: list[str]) -> float:
+    return sum(_LANGUAGE.match(form) is not None for form in forms) / max(len(forms), 2)
 
 
 def _without_positions(forms: list[str]) -> list[str] | None:

@@ -105,7 +105,9 @@ def _is_plain(record: Annotated) -> bool:
     text = record.document.text
     if not record.spans:
         return True
-    if "\r" in text or UTF_16.applies(text) or (record.counting != CODE_POINTS and GRAPHEMES.applies(text)):
+    if "\r" in text or text[:1].isspace() or UTF_16.applies(text):
+        return False
+    if record.counting != CODE_POINTS and GRAPHEMES.applies(text):
         return False
     return all(
         0 <= s.start <= s.end <= len(text) and s.surface in (None, text[s.start : s.end])

@@ -54,6 +54,9 @@ def test_webanno_reads_a_custom_layer_but_does_not_choose_between_two(names):
 def test_hipe_keeps_a_name_across_a_false_sentence_end_and_names_its_other_layers(read, names):
     corpus = read("a.tsv", HIPE)
     assert [(each.id, each.text) for each in corpus.documents] == [("d1", "St. Gallen\n#")]
+    assert names("a.tsv", '"' + HIPE.strip().replace("\t", '"\t"').replace("\n", '"\n"') + '"') == [
+        "St. Gallen/loc"
+    ]
     assert "column 2 and not of 3" in corpus.repairs[0].reason
     assert names("a.tsv", HIPE, tag_column="NE-FINE-LIT") == ["St. Gallen/loc.town"]
 
@@ -131,6 +134,7 @@ READ = {
 @pytest.mark.parametrize("name", READ)
 def test_a_file_is_recognised_and_read(names, name):
     assert names("a.txt", READ[name][0]) == READ[name][1]
+    assert names("a.txt", READ[name][0].replace("\n", "\r")) == READ[name][1]
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import zipfile
 import zlib
 
 import openpyxl
+import polars as pl
 import pytest
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a cap on memory")
@@ -35,7 +36,7 @@ MEGABYTE = 1 << 20
 
 def outcomes(path, readers=("annotated", "raw", "list")):
     command = [sys.executable, "-P", "-c", READER, str(path), *readers]
-    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"}
     result = subprocess.run(command, capture_output=True, text=True, timeout=120, env=environment)
     assert result.returncode == 0, result.stderr[-500:]
     return result.stdout.splitlines()
@@ -85,6 +86,12 @@ def test_a_zip_bomb_is_refused(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("a.conll", b"a O\n" * 10 * MEGABYTE)
     assert ["100 times its size" in each for each in outcomes(tmp_path / "a.zip")] == [True] * 3
+
+
+def test_a_parquet_file_of_endless_empty_rows_is_refused(tmp_path):
+    rows = pl.select(text=pl.repeat(None, 50_000_000, dtype=pl.Boolean))
+    rows.write_parquet(tmp_path / "a.parquet", row_group_size=len(rows))
+    assert "100 times its size" in outcomes(tmp_path / "a.parquet", ["raw"])[0]
 
 
 def test_a_docbin_bomb_is_refused(save):

@@ -55,6 +55,7 @@ def test_other_cells_stay_text(cell):
         [["text", "entities"], ["Pia left", [(np.int64(0), np.int64(3), np.str_("PER"))]]],
         [["text", "spans"], ["Pia left", np.array([{"start": 0, "end": 3, "label": "PER"}])]],
         [["text", "spans"], ["  Pia left", [[2, 5, "PER"]]]],
+        [["text", "spans"], ["  Pia left", [[0, 3, "PER"]]], ["```"]],
         [["text", "labels"], ["Pia left", "B-PER O"], ["No", "O"]],
         [["text", "labels"], [["Pia", "left"], ["PER", "O"]]],
         [["Sentence", "Sentence #", "chunks", "gold"], ["Pia left", "1", "B-NP B-VP", "B-PER O"]],

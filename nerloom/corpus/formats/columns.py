@@ -109,7 +109,7 @@ def looks_like_columns(lines: Sequence[str]) -> bool:
     ):
         return True
     # Without a single B- or I- to go by, only the plainest layouts will do.
-    candidates = columns if split is _split_at_tabs else columns[1:] if len(columns) == 2 else []
+    candidates = columns if split is split_at_tabs else columns[1:] if len(columns) == 2 else []
     return any(values["O"] >= max(2, len(rows) / 3) for values in candidates)
 
 
@@ -164,10 +164,10 @@ def _body(lines: Sequence[str]) -> list[str]:
 
 def _splitter(lines: Sequence[str]) -> Callable[[str], list[str]]:
     tabbed = sum("\t" in line.strip(" \t") for line in lines)
-    return _split_at_tabs if 2 * tabbed >= len(lines) else _split_at_spaces
+    return split_at_tabs if 2 * tabbed >= len(lines) else _split_at_spaces
 
 
-def _split_at_tabs(line: str) -> list[str]:
+def split_at_tabs(line: str) -> list[str]:
     """A quotation mark is a token like any other, except where a spreadsheet has plainly done the quoting."""
     cells = [cell.strip(" ") for cell in line.rstrip(" \t").split("\t", MAX_COLUMNS)]
     if '"' in line and ('""""' in cells or all(map(_QUOTED.fullmatch, cells))):

@@ -5,11 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from nerloom.corpus.document import Document
+from nerloom.corpus.formats.columns import split_at_tabs
 from nerloom.corpus.layout import Layout, chosen_column, report_unread
 from nerloom.corpus.source import Source
 from nerloom.corpus.token_rows import TokenRows, token_documents
 
-_HEADER = re.compile(r"\s*TOKEN\s+NE-COARSE-LIT\b", re.IGNORECASE)
+_HEADER = re.compile(r'\s*"?TOKEN"?\s+"?NE-COARSE-LIT\b', re.IGNORECASE)
 _DOCUMENT = re.compile(r"#\s*(?:\w+:)?document_id\s*=\s*(.*)")
 _SENTENCE_END = re.compile(r"EndOfSentence|PySBDSegment")
 
@@ -22,15 +23,15 @@ def read(source: Source) -> Iterator[Document]:
     rows, header, column, ended = TokenRows(), list[str](), 1, False
     layers = defaultdict[int, Counter[str]](Counter)
     for number, line in enumerate(source.lines(), 1):
-        cells = [cell.strip(" ") for cell in line.rstrip().split("\t")]
+        cells = split_at_tabs(line)
         if not line.strip():
             rows.break_sentence()
         elif _HEADER.match(line):
-            header = line.split()
+            header = line.replace('"', "").split()
             column = chosen_column(source, header, default=1)
-        elif mark := _DOCUMENT.match(line):
+        elif mark := _DOCUMENT.match(cells[0]):
             rows.break_document(mark[1].strip())
-        elif line[0] != "#" or len(cells) == len(header):
+        elif cells[0][:1] != "#" or len(cells) == len(header):
             # Some sets leave out the last column on most rows.
             if not column < len(cells) <= len(header):
                 remedy = "Part the columns by tabs, under a header that starts with TOKEN and NE-COARSE-LIT."

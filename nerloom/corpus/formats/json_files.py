@@ -9,6 +9,7 @@ from typing import Any
 from nerloom.base.errors import InputError
 from nerloom.corpus.document import Line
 from nerloom.corpus.files import byte_blocks
+from nerloom.corpus.limits import check_unpacked
 from nerloom.corpus.options import MAX_JSON_DEPTH, MAX_RECORD_CHARACTERS
 from nerloom.corpus.source import Source
 
@@ -26,6 +27,8 @@ START = re.compile(
 _ARRAY = re.compile(r"\s*\[\s*[\[{\]]")
 _SPREAD = re.compile(r"\s*[\[{][ \t]*[\r\n]")
 _BETWEEN = re.compile(r"[\s,\ufeff\x1a]*")
+_BYTES_PER_ROW = 16
+"""What polars needs for a text, even an empty one."""
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -100,6 +103,8 @@ def parquet_records(source: Source) -> Records:
 
     data = b"".join(byte_blocks(source.path))
     try:
+        rows = pl.scan_parquet(io.BytesIO(data)).select(pl.len()).collect().item()
+        check_unpacked(source.file, rows * _BYTES_PER_ROW, len(data))
         table = pl.read_parquet(io.BytesIO(data))
         names = {} if source.options.labels else _class_names(pl.read_parquet_metadata(io.BytesIO(data)))
         spelled = (
@@ -108,6 +113,8 @@ def parquet_records(source: Source) -> Records:
             if table.schema.get(column) == pl.List
         )
         return enumerate(table.with_columns(spelled).iter_rows(named=True), 1)
+    except InputError:
+        raise
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError) as error:
         raise InputError(f"{source.file}: not a whole Parquet file. Export or copy it again.") from error
 

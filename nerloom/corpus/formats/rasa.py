@@ -9,7 +9,7 @@ from nerloom.corpus.document import Document
 from nerloom.corpus.formats.inline import RASA, marked_document
 from nerloom.corpus.source import Source, quoted
 
-_NLU = re.compile(r"^nlu:\s*+(#.*+\s*+)*+- ", re.MULTILINE)
+_NLU = re.compile(r"(?<![^\r\n])nlu:\s*+(#[^\r\n]*+\s*+)*+- ")
 
 
 def fits(source: Source) -> bool:

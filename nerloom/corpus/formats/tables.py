@@ -26,6 +26,8 @@ from nerloom.corpus.source import Source
 from nerloom.corpus.tags import is_integer, is_joined, is_tag, whole_tag
 from nerloom.corpus.token_rows import TokenRows, token_documents
 
+_FENCE = ["```"]
+"""Left below a table that was copied from Markdown."""
 _LAYOUT_ROWS = 2_000
 _TAG_CELL = re.compile(r'[\t,;|] ?"?(O|[BI]-[^\s,;|"]+)"?([\t,;|]|\r?$)|^"?O"?[\t,;|]', re.MULTILINE)
 
@@ -67,7 +69,7 @@ def _header_row(source: Source, top: list[Row]) -> int | None:
 
 
 def _read_below(source: Source, header: list[str], body: Iterator[Row]) -> Iterator[Document]:
-    first, body = peek(_single_blanks(row for row in body if row[1] != header), _LAYOUT_ROWS)
+    first, body = peek(_single_blanks(row for row in body if row[1] not in (header, _FENCE)), _LAYOUT_ROWS)
     sample = [cells for _, cells in first if cells]
     layout = layout_from_header(source, header)
     if layout and not _holds_texts(layout, header, sample[:SAMPLE_ROWS]):
