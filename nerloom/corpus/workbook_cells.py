@@ -34,7 +34,7 @@ def workbook_rows(data: bytes, most_bytes: int) -> Iterator[tuple[str, int, list
 
 
 def _rows(data: bytes) -> Iterator[object]:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
@@ -43,7 +43,9 @@ def _rows(data: bytes) -> Iterator[object]:
             for number, row in enumerate(sheet.iter_rows() if sheet.start else (), 1):
                 if row.count("") < len(row):
                     yield title, number, [""] * (sheet.total_width + 1 - len(row)) + list(map(_text, row))
-    except CalamineError as error:
+    except MemoryError:
+        raise
+    except BaseException as error:  # A panic in Rust is no Exception.
         if "limit exceeded" in str(error):
             raise MemoryError from error
         yield str(error)
