@@ -28,7 +28,6 @@ from nerloom.corpus.document import Document
 from nerloom.corpus.parquet import load_documents
 from nerloom.corpus.reading import read_corpus
 from nerloom.evaluation.scores import score
-from tasks.tables import DOCUMENTS
 
 _OTHERS = ("conll02-es", "wnut17", "bc5cdr", "mit-restaurant", "resume-zh")
 _CHARACTERS_ONLY = ["character[-3..3]", "character[-2..1] character[-1..2]", "character[-1] character[1]"]
@@ -78,7 +77,7 @@ def others(data: Path, storage: Path) -> None:
                 train(corpus_config(data, corpus, "fast", storage / corpus)),
                 read_split(data, corpus, "test"),
             )
-            same_training = load_documents(run.outputs["ingest/train"].path / DOCUMENTS)
+            same_training = load_documents(run.stage("ingest").result.documents("train").path)
             peer = CrfSuite(same_training, storage / corpus, characters=LANGUAGES.get(corpus) == "zh")
             theirs = 100 * score(test, list(peer.tag(test))).f1
             yield [corpus, run.f1("test"), f"{theirs:.2f}", f"{run.f1('test') - theirs:+.2f}"]

@@ -13,12 +13,11 @@ from tempfile import TemporaryDirectory
 
 import nerloom
 from benchmarks.common import corpus_config, print_table, run_until, token_count, write_conll
+from flows.outcome import Outcome
 from nerloom.corpus.document import Document
 from nerloom.corpus.passages import joined_entities
 from nerloom.corpus.reading import read_corpus
-from tasks.publish import read_summary
-from tasks.report import passages_of, suspected_mistakes
-from tasks.run import Outputs
+from tasks.steps.report import SplitFiles, suspected_mistakes
 
 SEEDS = (0, 1, 2)
 FIRST_BUDGET, BUDGETS = 5_000, (10_000, 20_000, 40_000)
@@ -38,7 +37,7 @@ class Simulation:
         chosen = _up_to(FIRST_BUDGET, shuffled)
         made = self._run(chosen, seed, "evaluate")
         for budget in BUDGETS:
-            suggested = nerloom.load(made["evaluate/model"].path).suggest(self._pool, len(self._pool))
+            suggested = nerloom.load(made.model).suggest(self._pool, len(self._pool))
             chosen = _up_to(budget, [*chosen, *(by_id[document.id] for document in suggested)])
             made, drawn = self._run(chosen, seed, "evaluate"), _up_to(budget, shuffled)
             yield (
@@ -52,23 +51,22 @@ class Simulation:
         """How many entities were given a wrong type, and how many of the top suspects are among them."""
         noisy = _with_wrong_types(self._pool, random.Random(seed))
         made = self._run(noisy, seed, "train")
-        training = passages_of(made, "train")
+        tokens, out_of_fold = made.checkpoint("segment/train"), made.stage("train").result.out_of_fold["crf"]
+        training = SplitFiles(made.stage("ingest").result.splits["train"], tokens, {}).passages()
         entities = zip(joined_entities(training.documents), joined_entities(self._pool), strict=True)
         planted = {given for given, right in entities if given.label != right.label}
-        suspects = (suspected_mistakes(made, training) or [])[:TOP]
+        suspects = suspected_mistakes(training, tokens, out_of_fold)[:TOP]
         return len(planted), sum(not planted.isdisjoint(suspect.gold) for suspect, _ in suspects)
 
-    def _run(self, documents: Sequence[Document], seed: int, last: str) -> Outputs:
+    def _run(self, documents: Sequence[Document], seed: int, last: str) -> Outcome:
         """The `fast` recipe without resources, up to the stage `last`."""
         train = write_conll(documents, self._folder / "train.conll")
         settings = {"data.train": train, "seed": seed} | ({} if self._split == "test" else {"data.test": []})
         config = corpus_config(self._data, self._corpus, "fast", self._folder / "storage", **settings)
-        with run_until(config, last) as job:
-            return job.outputs
+        return run_until(config, last)
 
-    def _f1(self, made: Outputs) -> float:
-        summary = read_summary(made)
-        selected = next(system for system in summary["systems"] if system["name"] == summary["selected"])
+    def _f1(self, made: Outcome) -> float:
+        selected = next(system for system in made.systems if system["name"] == made.selected)
         return 100 * selected[self._split]["f1"]
 
 

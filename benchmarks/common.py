@@ -10,7 +10,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
-from flows.training_job import TrainingJob
+import flows
+from flows.outcome import Outcome
 from nerloom.config import Config, load_config
 from nerloom.corpus.document import Document
 from nerloom.corpus.parquet import load_documents
@@ -19,10 +20,6 @@ from nerloom.corpus.writing import write_documents
 from nerloom.learners.base import Examples
 from nerloom.system import InstanceMaker, Labelled
 from nerloom.text.segment import token_spans
-from tasks.plan import Plan
-from tasks.publish import read_summary
-from tasks.run import Observer, Outputs, Run
-from tasks.tables import DOCUMENTS
 
 Result = TypeVar("Result")
 
@@ -45,45 +42,34 @@ def corpus_config(
     return load_config(None, values | settings)
 
 
-@contextmanager
-def run_until(config: Config, last: str) -> Iterator[TrainingJob]:
-    """The chain without Prefect, up to and including the stage `last`."""
-    with TrainingJob(config) as job:
-        for stage in job.stages:
-            job.run(stage, Observer())
-            if stage == last:
-                break
-        yield job
+def run_until(config: Config, last: str) -> Outcome:
+    """The chain without Prefect's server, up to and including the stage `last`."""
+    return flows.train(config, tracking=False, until=last)
 
 
 @dataclass(frozen=True)
-class Trained:
-    outputs: Outputs
+class Trained(Outcome):
     seconds: float
     cpu_seconds: float
 
     @property
-    def model(self) -> Path:
-        return self.outputs["evaluate/model"].path
+    def names(self) -> list[str]:
+        return [system["name"] for system in self.systems]
 
-    @property
-    def selected(self) -> str:
-        return read_summary(self.outputs)["selected"]
-
-    @property
-    def systems(self) -> dict[str, dict[str, Any]]:
-        return {system["name"]: system for system in read_summary(self.outputs)["systems"]}
+    def scores(self, split: str, system: str | None = None) -> dict[str, Any]:
+        """By default, of the system that would be published."""
+        return next(each[split] for each in self.systems if each["name"] == (system or self.selected))
 
     def f1(self, split: str, system: str | None = None) -> float:
-        """As a percentage; by default, of the system that would be published."""
-        return round(100 * self.systems[system or self.selected][split]["f1"], 2)
+        """As a percentage."""
+        return round(100 * self.scores(split, system)["f1"], 2)
 
 
 def train(config: Config) -> Trained:
     """Up to the model, leaving out the registry, whose gate has no say in a benchmark."""
     wall, cpu = time.perf_counter(), time.process_time()
-    with run_until(config, "evaluate") as job:
-        return Trained(job.outputs, time.perf_counter() - wall, time.process_time() - cpu)
+    outcome = run_until(config, "evaluate")
+    return Trained(**vars(outcome), seconds=time.perf_counter() - wall, cpu_seconds=time.process_time() - cpu)
 
 
 def read_split(data: Path, corpus: str, split: str) -> list[Document]:
@@ -142,16 +128,14 @@ def recipe_examples(data_folder: Path, corpus: str, recipe: str, system: str) ->
     """Each split's instances, as a first-stage system would get them at its widest window."""
     with TemporaryDirectory() as storage:
         config = corpus_config(data_folder, corpus, recipe, Path(storage))
-        with run_until(config, "featurize") as job:
-            plan = Plan(Run(config=config, store=job.store), job.outputs)
-            spec = plan.untuned_spec(system)
-            maker, examples = InstanceMaker(spec), {}
-            for split in plan.splits:
-                table = plan.table(split, spec).open()
-                documents = load_documents(job.outputs[f"ingest/{split}"].path / DOCUMENTS)
-                spans = token_spans(documents, table.tokens, plan.labels)
-                examples[split] = maker.examples(Labelled(table, spans), learn=split == "train")
-            return examples
+        features = run_until(config, "featurize").stage("featurize").result
+        spec = features.plan.untuned_spec(system)
+        maker, examples = InstanceMaker(spec), {}
+        for split, files in features.tables.items():
+            table, documents = files.open(), load_documents(features.tokens.corpus.documents(split).path)
+            spans = token_spans(documents, table.tokens, spec.labels)
+            examples[split] = maker.examples(Labelled(table, spans), learn=split == "train")
+        return examples
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

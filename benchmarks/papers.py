@@ -19,7 +19,6 @@ from benchmarks.common import (
     train,
     write_conll,
 )
-from tasks.plan import read_json
 
 _PUBLISHED = {
     ENGLISH: [(85.83, 78.83), (86.14, 77.32), (86.80, 78.18), (86.97, 78.20)],
@@ -38,9 +37,8 @@ def memory(corpus: str, data: Path, storage: Path) -> None:
     run = train(corpus_config(data, corpus, "memory", storage, resources=True))
 
     def rows() -> Iterator[list[object]]:
-        for name, (dev, test) in zip(run.systems, _PUBLISHED[corpus], strict=True):
-            tuned = run.outputs.get(f"tune/{name}")
-            chosen = ", ".join(map(str, read_json(tuned, "best.json").values())) if tuned else ""
+        for name, (dev, test) in zip(run.names, _PUBLISHED[corpus], strict=True):
+            chosen = ", ".join(map(str, run.stage("tune").result.plan.tuned.get(name, {}).values()))
             yield [
                 name + " (published)" * (name == run.selected),
                 run.f1("dev", name),
@@ -50,7 +48,7 @@ def memory(corpus: str, data: Path, storage: Path) -> None:
                 chosen,
             ]
 
-    harvest = read_json(run.outputs["harvest/for-unannotated"], "harvest.json")
+    harvest = run.checkpoint("harvest/for-unannotated").json("harvest.json")
     print(
         f"{corpus}: {run.cpu_seconds:.0f} CPU s; "
         f"harvested {harvest['kept']:,} of {harvest['tokens']:,} tokens.\n"
@@ -71,7 +69,7 @@ def boosting(data: Path, storage: Path) -> None:
     def rows() -> Iterator[list[object]]:
         for size, changes in (("a third", settings | {"data.train": third}), ("all", {})):
             run = train(corpus_config(data, CHINESE, "boosting", storage, **changes))
-            yield from ([size, name, run.f1("dev", name), run.f1("test", name)] for name in run.systems)
+            yield from ([size, name, run.f1("dev", name), run.f1("test", name)] for name in run.names)
 
     print_table(["MSRA", "System", "Dev", "Test"], rows())
 

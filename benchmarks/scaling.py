@@ -34,8 +34,6 @@ from nerloom.evaluation.scores import score
 from nerloom.model.parts import load_part
 from nerloom.sample import FOLDER
 from nerloom.tagger import Deployment, Tagger
-from tasks.plan import Plan
-from tasks.run import Run
 
 _SHIPPED = Path(__file__).parents[1] / "pipeline_config.yaml"
 _SENTENCE = "Ada Okafor joined Siemens in Berlin."
@@ -148,8 +146,8 @@ def growth(data: Path, storage: Path) -> None:
 
     def harvest(text: Path) -> Cost:
         config = _harvest_config(data, text, storage / f"harvest-{text.stem}")
-        with run_until(load_config(config), "stack"):
-            return cost("run", config, "--only", "harvest", "--no-tracking")
+        run_until(load_config(config), "stack")
+        return cost("run", config, "--only", "harvest", "--no-tracking")
 
     def rows() -> Iterator[list[str]]:
         cost("run", *_gold(data), "--storage", model)
@@ -193,11 +191,12 @@ def cores(data: Path, storage: Path) -> None:
     def seconds(threads: int, turn: int) -> tuple[float, float, float]:
         path = _harvest_config(data, text, storage / f"{threads}-{turn}")
         config = load_config(path, {"systems.lone_sentences": None})
-        with cores_limited_to(threads), run_until(config, "harvest") as job:
-            parts = Plan(Run(config=config, store=job.store), job.outputs).parts_of("stacking").values()
+        with cores_limited_to(threads):
+            job = run_until(config, "harvest")
+        parts = job.stage("stack").result.parts_of("stacking")
         tagger = Tagger([load_part(part.path) for part in parts], Deployment("en", False, None))
         _, tagging = timed(lambda: deque(tagger.tag_many(lines), 0), threads)
-        return job.results["train"].seconds, job.results["harvest"].seconds, tagging
+        return job.stage("train").seconds, job.stage("harvest").seconds, tagging
 
     one, two = np.median([[seconds(threads, turn) for threads in (1, 2)] for turn in range(3)], axis=0)
     work = ("Five folds and the full fit", "Harvesting 4M words", "Tagging 4M words")

@@ -1,9 +1,6 @@
 """Prefect flows: the training chain, bulk tagging and scheduling."""
 
-import os
+import tasks  # noqa: F401  It switches Prefect's telemetry off.
+from flows.launching import train
 
-# Prefect phones home unless it is told not to, and it reads these when it is imported.
-os.environ.setdefault("DO_NOT_TRACK", "1")
-os.environ.setdefault("PREFECT_SERVER_ANALYTICS_ENABLED", "false")
-os.environ.setdefault("PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY", "false")
-os.environ.setdefault("PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT", "false")
+__all__ = ["train"]

@@ -2,17 +2,30 @@
 
 import shlex
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from prefect import flow
-from prefect.states import Failed, State
+from prefect.states import Completed, State
 
-from flows.bulk_job import BulkJob
-from flows.tracking import Tracker
-from nerloom.base.errors import InputError
+from flows.hosting.cluster import dask_cluster
+from flows.hosting.tracking import deployed
+from storage.checkpoints import Store
+from tasks.bulk import STORE, BulkJob, gather, split, tag
+from tasks.running.run import Run
 
 
-@flow(name=BulkJob.flow_name, persist_result=False)
+def chain(run: Run, job: BulkJob) -> State:
+    shards = split(run, job)
+    tagged = tag(run, shards)
+    gather(run, tagged)
+    return Completed()
+
+
+def bulk_run(job: BulkJob, dask: str | None, **how: Any) -> Run:
+    return Run(Store(job.output / STORE), cluster=dask_cluster(dask, job.output / STORE), **how)
+
+
+@flow(name="nerloom-bulk", persist_result=False)
 def bulk_tagging(
     model: str, files: list[str], output: str, to: Literal["parquet", "jsonl"] = "parquet", dask: str = ""
 ) -> State:
@@ -25,9 +38,6 @@ def bulk_tagging(
         to: Their format.
         dask: The address of a Dask scheduler, or nothing to tag here.
     """
-    try:
-        job = BulkJob(Path(model), files, Path(output), to=to, dask_address=dask)
-    except InputError as error:
-        return Failed(message=str(error))
+    job = BulkJob(Path(model), list(map(Path, files)), Path(output).resolve(), to)
     resume = ["nerloom", "bulk", model, *files, "-o", output, "--to", to, *(["--dask", dask] if dask else [])]
-    return Tracker(job, shlex.join(resume)).run_in_flow()
+    return deployed(chain, lambda: (bulk_run(job, dask, resume=shlex.join(resume)), job))

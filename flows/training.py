@@ -1,31 +1,72 @@
-"""The training flow: the chain of flows/chain.py, behind the form that the UI shows."""
+"""The training flow."""
 
 import shlex
+import time
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from prefect import flow, get_run_logger
+from prefect import flow
 from prefect.context import FlowRunContext
-from prefect.states import Failed, State
+from prefect.states import State
 from pydantic import Field
 
-from flows.chain import STAGES
-from flows.tracking import Tracker
-from flows.training_job import TrainingJob
-from nerloom.base.errors import InputError
-from nerloom.config import load_config
+from flows.hosting.artifacts import conclude
+from flows.hosting.cluster import dask_cluster
+from flows.hosting.tracking import deployed
+from nerloom.base.errors import InputError, did_you_mean
+from nerloom.config import Config, load_config
+from storage.checkpoints import Store
+from tasks.embed import embed
+from tasks.evaluate import evaluate
+from tasks.featurize import featurize
+from tasks.gazetteer import gazetteer
+from tasks.harvest import harvest
+from tasks.ingest import ingest
+from tasks.publish import publish
+from tasks.retrain import retrain
+from tasks.running.run import Run
+from tasks.segment import segment
+from tasks.stack import stack
+from tasks.train import train
+from tasks.tune import tune
 
+_TASKS = ingest, segment, gazetteer, embed, featurize, tune, train, stack, harvest, retrain, evaluate, publish
+STAGES = [each.__name__ for each in _TASKS]
 NO_STAGE = "none"
 _DESCRIPTION = "Train, evaluate and publish a recogniser, redoing only what has changed."
-
 StageMenu = Annotated[str, Field(json_schema_extra={"enum": [NO_STAGE, *STAGES]})]
 
 
-@flow(name=TrainingJob.flow_name, description=_DESCRIPTION, persist_result=False)
+def chain(run: Run, config: Config) -> State:
+    """The one wiring: for a deployed flow, for `nerloom run` with or without tracking, and for `status`."""
+    corpus = ingest(run, config)
+    tokens = segment(run, corpus)
+    names = gazetteer(run, tokens)
+    vectors = embed(run, tokens)
+    features = featurize(run, tokens, names, vectors)
+    tuned = tune(run, features)
+    first_stage = train(run, tuned)
+    second_stage = stack(run, first_stage)
+    harvested = harvest(run, second_stage)
+    systems = retrain(run, harvested)
+    evaluated = evaluate(run, systems, harvested)
+    verdict = publish(run, evaluated)
+    return conclude(run, evaluated, verdict)
+
+
+def training_run(config: Config, *, dry: bool = False, **how: Any) -> Run:
+    """A dry run writes nothing, and follows each stage only as far as the first step that it lacks."""
+    if (stage := how.get("rebuild")) and stage not in STAGES:
+        raise InputError(f'There is no stage "{stage}". {did_you_mean(stage, STAGES)}')
+    if config.storage.exists() and not config.storage.is_dir():
+        raise InputError(f"{config.storage} is a file, but storage must be a folder. Name another.")
+    cluster = None if dry else dask_cluster(config.dask.address, config.storage)
+    return Run(Store(config.storage, read_only=dry), cluster=cluster, **how)
+
+
+@flow(name="nerloom-train", description=_DESCRIPTION, persist_result=False)
 def training(
-    config: str,
-    rerun_this_stage: StageMenu = NO_STAGE,
-    and_all_that_follows: bool = False,
+    config: str, rerun_this_stage: StageMenu = NO_STAGE, and_all_that_follows: bool = False
 ) -> State:
     """The form shows what is said here of each argument.
 
@@ -34,17 +75,17 @@ def training(
         rerun_this_stage: Rebuild this stage even if it is cached, and stop there.
         and_all_that_follows: Go on, and rebuild the later stages too.
     """
-    context = FlowRunContext.get()
+
     # Retry keeps the start time, so what a forced run has already rebuilt is not rebuilt again.
-    start = context.flow_run.start_time if context and context.flow_run else None
-    try:
-        job = TrainingJob(
-            load_config(Path(config)),
-            rerun=None if rerun_this_stage == NO_STAGE else rerun_this_stage,
+    start = (context := FlowRunContext.get()) and context.flow_run and context.flow_run.start_time
+
+    def prepare() -> tuple[Run, Config]:
+        return training_run(
+            settings := load_config(Path(config)),
+            rebuild=None if rerun_this_stage == NO_STAGE else rerun_this_stage,
             following=and_all_that_follows,
-            started=start.timestamp() if start else None,
-        )
-    except InputError as error:
-        get_run_logger().error("%s", error)
-        return Failed(message=str(error))
-    return Tracker(job, resume=shlex.join(["nerloom", "run", config])).run_in_flow()
+            started=start.timestamp() if start else time.time(),
+            resume=shlex.join(["nerloom", "run", config]),
+        ), settings
+
+    return deployed(chain, prepare)

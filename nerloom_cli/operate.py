@@ -30,7 +30,7 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="Of Prefect's server and UI.")] = 4200,
 ) -> None:
     """Start Prefect's UI, and train on the config's schedule until Ctrl-C."""
-    from flows.server import Server
+    from flows.hosting.server import Server
     from nerloom.config import load_config
 
     path = config_path(config).absolute()
@@ -101,22 +101,23 @@ def bulk(
     reading: Reading,
 ) -> None:
     """Tag many files into a folder of shards. The same command resumes."""
-    from flows.server import Server
+    from flows.hosting.server import Server
     from nerloom.config import load_config
+    from nerloom_cli import progress, summary
 
     if dask is None and (config or DEFAULT_CONFIG.exists()):
         dask = load_config(config or DEFAULT_CONFIG).dask.address
-    with Server(model, wanted=tracking) as server:
-        from flows.bulk_job import BulkJob
-        from nerloom_cli import progress, summary
+    resume = shlex.join(["nerloom", *sys.argv[1:]])
+    with progress.shown(resume) as watch, Server(model, wanted=tracking) as server:
+        from flows.bulk import bulk_run, bulk_tagging, chain
+        from flows.hosting.tracking import launch
+        from tasks.bulk import BulkJob
 
-        options = reading.options()
-        job = BulkJob(
-            model, files, output, to=to, options=options, shard_characters=shard_size, dask_address=dask
-        )
-        progress.execute(job, server, resume=shlex.join(["nerloom", *sys.argv[1:]]))
-    summary.print_stages(job.results.values())
-    typer.echo(f"\nShards in {summary.shown(job.output)}: {len(job.shards):,}")
+        job = BulkJob(model, files, output.resolve(), to, reading.options(), shard_size)
+        run = bulk_run(job, dask, watch=watch, resume=resume)
+        launch(chain, run, job, flow_name=bulk_tagging.name, server=server)
+    summary.print_stages(run.stages.values())
+    typer.echo(f"\nShards in {summary.shown(job.output)}: {len(run.stages['gather'].result):,}")
 
 
 def _registry(config: Path | None, storage: Path | None) -> "Registry":

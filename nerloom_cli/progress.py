@@ -1,19 +1,17 @@
-"""Runs a job with progress on standard error: a bar a stage in a terminal, and a line a stage in a log."""
+"""A run's progress on standard error: a bar a stage in a terminal, and a line a stage in a log."""
 
 import os
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from flows.job import Job
-from flows.server import Server
 from nerloom.base.errors import InputError
 from nerloom_cli.output import say
-from tasks.run import Observer
+from tasks.running.watching import Observer, Watch
 
 _INTERRUPTED = 130
 
@@ -37,7 +35,7 @@ class Bar(Observer):
 
 
 @contextmanager
-def watch(name: str, *, quiet: bool = False) -> Iterator[Observer]:
+def _watch(name: str, *, quiet: bool) -> Iterator[Observer]:
     """A stage's messages wait until it has succeeded, so that an error stands alone."""
     console = Console(stderr=True)
     columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
@@ -49,37 +47,28 @@ def watch(name: str, *, quiet: bool = False) -> Iterator[Observer]:
         say(f"{name}: {message}")
 
 
-def execute(job: Job, server: Server, resume: str) -> None:
-    """Run the job. If it fails or is interrupted, name the stage and say how to carry on."""
+@contextmanager
+def shown(resume: str) -> Iterator[Watch]:
+    """Gives what follows a run's stages. If one fails or is interrupted, says which, and how to carry on."""
+    # Prefect's log still reaches the UI. The terminal gets ours.
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    begun = ["the run"]
+
+    def watch(name: str) -> AbstractContextManager[Observer]:
+        begun.append(name)
+        # The first stage reads the input, and a message about a bad file should stand alone.
+        return _watch(name, quiet=len(begun) == 2)
+
     try:
-        with job:
-            _run_stages(job, server, resume)
+        yield watch
     except (InputError, PermissionError):
         raise
     except KeyboardInterrupt:
-        say(f"Stopped in {_place(job)}. What was finished is kept. To resume: {resume}")
+        say(f"Stopped in {begun[-1]}. What was finished is kept. To resume: {resume}")
         # A kernel cannot be interrupted, and the store is safe against a sudden exit.
         os._exit(_INTERRUPTED)
     except Exception as error:
         if not isinstance(error, OSError):
             traceback.print_exception(error)
-        say(f"{_place(job)} failed: {error}\nWhat was finished is kept. To resume: {resume}")
+        say(f"{begun[-1]} failed: {error}\nWhat was finished is kept. To resume: {resume}")
         raise typer.Exit(1) from None
-
-
-def _run_stages(job: Job, server: Server, resume: str) -> None:
-    # The first stage reads the input. It does not wait for the server, so a bad file is reported at once.
-    for stage in job.pending[: 1 if server.wanted else None]:
-        with watch(stage, quiet=not job.results) as observer:
-            job.run(stage, observer)
-    if server.wanted:
-        # Prefect's log still reaches the UI. The terminal gets ours.
-        os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-        from flows.tracking import Tracker
-
-        with server.connect():
-            Tracker(job, resume, watch).run_as_flow()
-
-
-def _place(job: Job) -> str:
-    return next(iter(job.pending), "the run")

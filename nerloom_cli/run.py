@@ -7,7 +7,6 @@ from typing import Annotated
 
 import typer
 
-from nerloom.base.errors import InputError
 from nerloom_cli.config_options import ConfigFile, Overrides
 from nerloom_cli.options import AsJson, Tracking, with_option_group
 
@@ -25,31 +24,27 @@ def run(
     overrides: Overrides,
 ) -> None:
     """Train, evaluate and publish a recogniser, redoing only what has changed."""
-    from flows.server import Server
+    from flows import train
+    from nerloom_cli import progress, summary
 
-    if only and start:
-        raise InputError("--only stops after its stage and --from goes on, so give just one of them.")
-    settings = overrides.over(config)
-    # The server starts in the background while the stages are imported and the data is read.
-    with Server(settings.storage, wanted=tracking) as server:
-        from flows.training_job import TrainingJob
-        from nerloom_cli import progress, summary
-
-        job = TrainingJob(settings, rerun=only or start, following=bool(start))
-        progress.execute(job, server, _resume_command(config, overrides, tracking))
+    settings, resume = overrides.over(config), _resume_command(config, overrides, tracking)
+    with progress.shown(resume) as watch:
+        outcome = train(settings, tracking=tracking, only=only, start=start, watch=watch, resume=resume)
     if as_json:
-        typer.echo(json.dumps(summary.outcome(job), indent=2))
+        typer.echo(json.dumps(outcome.to_json(), indent=2))
     else:
-        summary.print_outcome(job)
+        summary.print_outcome(outcome)
 
 
 @with_option_group
 def status(config: ConfigFile = None, *, overrides: Overrides) -> None:
     """Show what is cached, what would run, and which input or setting changed."""
-    from flows.training_job import dry_run
+    from flows.training import chain, training_run
     from nerloom_cli.summary import print_stages
 
-    print_stages(list(dry_run(overrides.over(config))))
+    settings = overrides.over(config)
+    chain(dry := training_run(settings, dry=True), settings)
+    print_stages(dry.stages.values())
 
 
 def _resume_command(config: Path | None, overrides: Overrides, tracking: bool) -> str:

@@ -3,14 +3,16 @@
 import shlex
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 
-from flows.job import Job, StageResult
 from nerloom.base.terminal import printable
 from storage.registry import Registry
-from tasks.report import REPORT
+
+if TYPE_CHECKING:
+    from flows.outcome import Outcome
+    from tasks.running.watching import StageRecord
 
 _COLOURS = {"built": "green", "cached": "cyan", "would run": "yellow"}
 
@@ -21,7 +23,7 @@ def shown(path: Path) -> str:
     return shlex.quote(str(path.relative_to(here) if path.is_relative_to(here) else path))
 
 
-def print_stages(results: Iterable[StageResult]) -> None:
+def print_stages(results: Iterable["StageRecord"]) -> None:
     for result in results:
         status = typer.style(result.status.capitalize(), fg=_COLOURS.get(result.status))
         if result.status == "built":
@@ -34,40 +36,22 @@ def print_stages(results: Iterable[StageResult]) -> None:
         typer.echo(f"{result.name:<11}{status}{' ' * (10 - len(result.status))}{details}".rstrip())
 
 
-def print_outcome(job: Job) -> None:
-    print_stages(job.results.values())
-    if not (report := job.report()):
+def print_outcome(outcome: "Outcome") -> None:
+    print_stages(outcome.stages)
+    if not outcome.model or not outcome.report:
         return
-    summary, verdict = report.summary, report.verdict
-    typer.echo("\n" + "\n".join(_system_rows(summary)) + "\n")
-    for note in summary["notes"]:
+    typer.echo("\n" + "\n".join(_system_rows(outcome.systems, outcome.selected)) + "\n")
+    for note in outcome.notes:
         typer.echo(printable(note))
-    typer.echo(f"Report: {shown(job.outputs['evaluate/report'].path / REPORT)}")
-    storage, model = job.store.root, _model(job)
+    typer.echo(f"Report: {shown(outcome.report)}")
+    verdict, storage, model = outcome.verdict, outcome.storage, outcome.model
     if verdict and verdict.is_live:
         typer.echo(verdict.text)
         model = storage
     elif verdict:
         typer.secho(verdict.text, fg="yellow", bold=True)
         typer.echo(f"To make it live anyway: nerloom promote {verdict.version} --storage {shown(storage)}")
-    if model:
-        typer.echo(f"To tag with it: nerloom tag {shown(model)} FILE")
-
-
-def outcome(job: Job) -> dict[str, Any]:
-    summary = report.summary if (report := job.report()) else {}
-    registry, model = Registry(job.store.root), _model(job)
-    return {
-        "model": str(model) if model else None,
-        "live": str(registry.folder(live)) if (live := registry.live()) else None,
-        "report": str(job.outputs["evaluate/report"].path / REPORT) if summary else None,
-        "selected": summary.get("selected"),
-        "stages": [
-            {"name": result.name, "status": result.status, "seconds": round(result.seconds, 3)}
-            for result in job.results.values()
-        ],
-        "systems": summary.get("systems", []),
-    }
+    typer.echo(f"To tag with it: nerloom tag {shown(model)} FILE")
 
 
 def versions(registry: Registry) -> list[dict[str, Any]]:
@@ -95,13 +79,7 @@ def print_versions(rows: list[dict[str, Any]]) -> None:
             typer.echo(f"  {row['reason']}")
 
 
-def _model(job: Job) -> Path | None:
-    model = job.outputs.get("publish/model") or job.outputs.get("evaluate/model")
-    return model.path if model else None
-
-
-def _system_rows(summary: dict[str, Any]) -> list[str]:
-    systems = summary["systems"]
+def _system_rows(systems: list[dict[str, Any]], selected: str | None) -> list[str]:
     splits = [split for split in ("dev", "test") if (systems[0][split] or {}).get("gold")]
     measures = {"P": "precision", "R": "recall", "F1": "f1"}
     columns = {f"{split} {short}": (split, name) for split in splits for short, name in measures.items()}
@@ -109,6 +87,6 @@ def _system_rows(summary: dict[str, Any]) -> list[str]:
     rows = ["system".ljust(width) + "".join(f"{title:>9}" for title in columns)]
     for system in systems:
         scores = "".join(f"{100 * system[split][name]:9.2f}" for split, name in columns.values())
-        mark = "  selected" if system["name"] == summary["selected"] else ""
+        mark = "  selected" if system["name"] == selected else ""
         rows.append(system["name"].ljust(width) + scores + mark)
     return rows

@@ -32,18 +32,23 @@ class Checkpoint:
 
     path: Path
     digest: str
+    step: str = ""
     seconds: float = 0.0
-    parts: dict[str, str] = field(default_factory=dict, compare=False, repr=False)
+    digests: dict[str, str] = field(default_factory=dict, compare=False, repr=False)
+    """Of each of its files."""
 
     @classmethod
-    def of_folder(cls, folder: Path) -> "Checkpoint":
+    def of_folder(cls, folder: Path, step: str = "") -> "Checkpoint":
         """For a folder that no step built. All its files are read."""
         digests = files.file_digests(folder)
-        return cls(folder, files.folder_digest(digests), parts=digests)
+        return cls(folder, files.folder_digest(digests), step, digests=digests)
 
-    def part(self, filename: str) -> "Checkpoint":
+    def file(self, name: str) -> "Checkpoint":
         """One of its files, for a step that should not rerun when the others change."""
-        return Checkpoint(self.path / filename, self.parts[filename], self.seconds)
+        return Checkpoint(self.path / name, self.digests[name], self.step)
+
+    def json(self, name: str) -> Any:
+        return json.loads((self.path / name).read_bytes())
 
 
 @dataclass(frozen=True)
@@ -104,7 +109,7 @@ class Entry:
     def checkpoint(self) -> Checkpoint:
         manifest = self.manifest
         path, digest = self.home / manifest.folder_name, files.folder_digest(manifest.digests)
-        return Checkpoint(path, digest, manifest.seconds, manifest.digests)
+        return Checkpoint(path, digest, manifest.step, manifest.seconds, manifest.digests)
 
 
 @dataclass(frozen=True)

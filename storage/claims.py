@@ -40,13 +40,13 @@ class Claim:
             latest = self._path.with_name("latest")
             if _read(latest) != self._claimed:
                 files.write_atomically(latest, _lines(self._claimed))
-            self.release()
+            self.close()
             for claim in self._path.parent.glob("*.claim"):
                 if not _is_alive(claim):
                     claim.unlink()
                     claim.with_suffix(".lock").unlink(missing_ok=True)
 
-    def release(self) -> None:
+    def close(self) -> None:
         self._alive.release()
 
 

@@ -60,7 +60,7 @@ def version_of(model: Checkpoint) -> str:
     """
     details = read_manifest(model.path) | {"checksums": None}
     substance = {
-        name: digest for name, digest in model.parts.items() if name not in (MANIFEST, CARD, TRAINING_TEXT)
+        name: digest for name, digest in model.digests.items() if name not in (MANIFEST, CARD, TRAINING_TEXT)
     }
     return files.json_digest([details, substance])[:VERSION_LENGTH]
 
@@ -85,9 +85,9 @@ class Registry:
 
     def model(self, version: str) -> Checkpoint | None:
         """None if its files are gone or damaged. A model of a newer format is neither, and raises."""
-        model = Checkpoint.of_folder(self.folder(version))
+        model = Checkpoint.of_folder(self.folder(version), f"version {version}")
         try:
-            return model if MANIFEST in model.parts and version_of(model) == version else None
+            return model if MANIFEST in model.digests and version_of(model) == version else None
         except NewerFormat:
             raise
         except InputError:

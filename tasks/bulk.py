@@ -1,65 +1,102 @@
-"""Bulk tagging: cut the input into shards, tag each, and gather the results in one folder."""
+"""The stages of bulk tagging. Its checkpoints lie in the output folder, so the same command resumes it."""
 
+import os
 import shutil
-from functools import lru_cache
-from itertools import chain
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-import polars as pl
 
 import nerloom
-from nerloom.corpus.batches import batches
+from nerloom.base.errors import InputError, did_you_mean
+from nerloom.corpus.files import find_files
 from nerloom.corpus.options import ReadOptions
-from nerloom.corpus.parquet import load_documents, save_documents
-from nerloom.corpus.reading import read_raw
-from nerloom.corpus.writing import write_documents
+from nerloom.model.folder import find_model
 from storage.checkpoints import Checkpoint, InputFile
-from tasks.run import report_progress
+from storage.claims import prune
+from storage.steps import Step
+from tasks.running.run import Run
+from tasks.running.stage import task
+from tasks.steps.bulk import copy_model, cut_shards, tag_shard
 
-if TYPE_CHECKING:
-    from nerloom.tagger import Tagger
-
-_ENTITY = {
-    "start": pl.Int64,
-    "end": pl.Int64,
-    "label": pl.String,
-    "text": pl.String,
-    "confidence": pl.Float64,
-}
-_SCHEMA = pl.Schema({"id": pl.String(), "text": pl.String(), "entities": pl.List(pl.Struct(_ENTITY))})
+SHARD_FORMATS = ("parquet", "jsonl")
+STORE = ".nerloom-bulk"
 
 
-def copy_model(folder: Path, *, model: Checkpoint) -> None:
-    """The job's own copy, which `promote` and `prune` cannot touch and Dask's workers can see."""
-    shutil.copytree(model.path, folder, dirs_exist_ok=True)
+@dataclass(frozen=True)
+class BulkJob:
+    model: Path
+    inputs: list[Path]
+    output: Path
+    to: str = "parquet"
+    options: ReadOptions = field(default_factory=ReadOptions)
+    shard_characters: int = 1_000_000
 
 
-def split(folder: Path, *, files: list[InputFile], options: ReadOptions, characters: int) -> list[str]:
-    """Shards are filled in order, so files added at the end leave all but the last as they were."""
-    paths = [file.path for file in files]
-    position = {str(path): index for index, path in enumerate(paths)}
-    documents = 0
-    for number, shard in enumerate(batches(read_raw(paths, options), characters, mixed=True)):
-        save_documents(shard, folder / f"part-{number:06}.parquet", with_meta=True)
-        documents += len(shard)
-        report_progress(position.get(shard[-1].source, 0), len(paths))
-    return [f"{documents:,} documents"]
+@dataclass(frozen=True)
+class Split:
+    job: BulkJob
+    model: Checkpoint
+    text: Checkpoint
 
 
-def tag_shard(folder: Path, *, model: Checkpoint, shard: Checkpoint, to: str) -> None:
-    # A batch at a time. Shards already run side by side, and each further thread would hold on to memory.
-    tagged = chain.from_iterable(map(_tagger(model.path).tag_many, batches(load_documents(shard.path))))
-    path = folder / shard.path.with_suffix(f".{to}").name
-    if to == "parquet":
-        rows = [(each.id, each.text, [entity._asdict() for entity in each.entities]) for each in tagged]
-        pl.DataFrame(rows, schema=_SCHEMA, orient="row").write_parquet(path)
-    else:
-        with path.open("w", encoding="utf-8", newline="\n") as stream:
-            write_documents(tagged, stream, to)
+@dataclass(frozen=True)
+class Tagged:
+    shards: dict[Path, Checkpoint]
+    """By where each belongs in the output folder."""
 
 
-@lru_cache(maxsize=1)
-def _tagger(folder: Path) -> "Tagger":
-    """A checkpoint's folder is named by its content, so what was loaded from it cannot go stale."""
-    return nerloom.load(folder)
+@task
+def split(run: Run, job: BulkJob) -> Split:
+    output = job.output
+    if job.to not in SHARD_FORMATS:
+        raise InputError(f'"{job.to}" is not a format for shards. {did_you_mean(job.to, SHARD_FORMATS)}')
+    if output.exists() and not (output / STORE).is_dir() and (output.is_file() or any(output.iterdir())):
+        raise InputError(f"{output} already holds other data. Name a new or empty folder for the shards.")
+    # Loaded once here, so that a damaged model is reported before any work is done.
+    nerloom.load(folder := find_model(job.model).absolute())
+    # The output folder may lie inside a folder of input.
+    paths = [path for path in find_files(job.inputs) if not path.resolve().is_relative_to(output.resolve())]
+    if not (files := [InputFile(path.absolute()) for path in paths]):
+        raise InputError(f"All the input lies in {output}. Name another folder for the shards.")
+    model = run.step(Step("model", copy_model, model=Checkpoint.of_folder(folder, "the model's folder")))
+    text = run.step(
+        Step("split", cut_shards, files=files, options=job.options, characters=job.shard_characters)
+    )
+    return Split(job, model, text)
+
+
+@task
+def tag(run: Run, cut: Split) -> Tagged:
+    steps = (
+        Step(f"tag/{Path(name).stem}", tag_shard, model=cut.model, shard=cut.text.file(name), to=cut.job.to)
+        for name in cut.text.digests
+    )
+    shards = [tagged.file(*tagged.digests) for tagged in run.steps(steps, spread=True)]
+    return Tagged({cut.job.output / shard.path.name: shard for shard in shards})
+
+
+@task
+def gather(run: Run, tagged: Tagged) -> list[Path]:
+    """Leave in the output folder this run's shards, and none of an earlier one."""
+    output, wanted = run.store.root.parent, tagged.shards
+    with run.store.lock(output / "gather"):
+        present = {path for to in SHARD_FORMATS for path in output.glob(f"part-{'[0-9]' * 6}.{to}")}
+        right = {path for path in present & wanted.keys() if path.samefile(wanted[path].path)}
+        if present != right or right != wanted.keys():
+            run.will_change([f"{len(wanted) - len(right)} of {len(wanted)} shards are not in place"])
+        for path in present - right:
+            path.unlink()
+        for path in wanted.keys() - right:
+            _place(wanted[path].path, path)
+        run.claim.complete()
+        prune(run.store)
+    run.stage.checkpoints += wanted.values()
+    return list(wanted)
+
+
+def _place(shard: Path, target: Path) -> None:
+    """A hard link takes no space, but not every file system has them."""
+    try:
+        os.link(shard, target)
+    except OSError:
+        shutil.copy(shard, draft := target.with_name(f".{target.name}"))
+        draft.replace(target)

@@ -1,119 +1,118 @@
 """evaluate: score every system as it would be deployed, and package the best on dev as a model."""
 
 import json
-import shutil
-from dataclasses import asdict
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from nerloom.corpus.parquet import load_documents
-from nerloom.corpus.passages import joined_entities
-from nerloom.corpus.splits import sentence_keys
-from nerloom.evaluation.scores import score
 from nerloom.evaluation.selection import FEWEST_DEV_ENTITIES, select_system
-from nerloom.model.card import model_card
-from nerloom.model.folder import TRAINING_TEXT, write_model
-from nerloom.model.model import Deployment, Model
-from nerloom.model.parts import describe_part, load_part
-from nerloom.system import SystemSpec
-from nerloom.text.segment import segment
+from nerloom.model.model import Deployment
 from storage.checkpoints import Checkpoint
-from tasks.plan import Plan, read_json
-from tasks.report import PREDICTED, report_step
-from tasks.run import Outputs, Run, Step
-from tasks.tables import DOCUMENTS, TableFiles
+from storage.keys import Unkeyed
+from storage.steps import Step
+from tasks.harvest import Harvested
+from tasks.ingest import Ingested
+from tasks.running.run import Run
+from tasks.running.stage import task
+from tasks.steps.evaluate import package, score_system
+from tasks.steps.names import REPORT, SCORES
+from tasks.steps.report import SplitFiles, write_report
+from tasks.tune import Systems
 
-_SCORES = "scores.json"
+Scored = dict[tuple[str, str], Checkpoint]
+"""By system and split."""
 
 
-def evaluate(run: Run, done: Outputs) -> Outputs:
-    plan = Plan(run, done)
-    force = plan.config.gazetteer.mode == "force" and "gazetteer/names" in done
-    forced = {"gazetteer/names": done["gazetteer/names"]} if force else {}
-    lone = {name: plan.lone_system(name) for name in plan.rivals}
-    parts = {
-        name: forced | (plan.parts_of(other) if other else {}) | plan.parts_of(name)
-        for name, other in lone.items()
-    }
-    scorings = [
-        Step(
-            f"evaluate/{name}/{split}",
-            score_system,
-            table=plan.table(split),
-            documents=done[f"ingest/{split}"].part(DOCUMENTS),
-            parts=list(parts[name].values()),
-            deployment=Deployment(plan.language, force, lone[name]),
-        )
-        for name in plan.rivals
-        for split in plan.splits[1:]
-    ]
-    made = run.named_steps(scorings)
-    summary = _summary(plan, {name: read_json(checkpoint, _SCORES) for name, checkpoint in made.items()})
-    selected = summary["selected"]
-    model = Step(
-        "evaluate/model",
-        package,
-        parts=[(name.replace("/", "-"), part) for name, part in parts[selected].items()],
-        training=done["ingest/train"].part(DOCUMENTS),
-        deployment=Deployment(plan.language, force, lone[selected]),
-        dev=made[f"evaluate/{selected}/dev"].part(_SCORES),
+@dataclass(frozen=True)
+class Evaluated:
+    corpus: Ingested
+    model: Checkpoint
+    report: Checkpoint
+    systems: list[dict[str, Any]]
+    """Each one's `name`, and its `dev` and `test` scores."""
+    selected: str
+    notes: list[str]
+
+
+@task
+def evaluate(run: Run, systems: Systems, harvested: Harvested) -> Evaluated:
+    plan, features, corpus = systems.plan, systems.features, systems.features.tokens.corpus
+    deployed = {name: _deployed(systems, name) for name in plan.scored}
+    scored = run.steps_for(
+        {
+            (name, split): Step(
+                f"evaluate/{name}/{split}",
+                score_system,
+                table=table,
+                documents=corpus.documents(split),
+                **how,
+            )
+            for name, how in deployed.items()
+            for split, table in features.tables.items()
+            if split != "train"
+        }
     )
-    made |= run.named_steps([model, Step("evaluate/summary", summarise, summary=json.dumps(summary))])
-    return made | run.named_steps([report_step(plan, made)])
+    summary = _summary(systems, scored)
+    selected, training = summary["selected"], corpus.documents("train")
+    dev = scored[selected, "dev"].file(SCORES)
+    model = run.step(Step("evaluate/model", package, training=training, dev=dev, **deployed[selected]))
+    report = run.step(_report_step(run, systems, harvested, scored, summary))
+    return Evaluated(corpus, model, report.file(REPORT), summary["systems"], selected, summary["notes"])
 
 
-def _summary(plan: Plan, scores: dict[str, Any]) -> dict[str, Any]:
-    systems = [
-        {"name": name, "dev": scores[f"evaluate/{name}/dev"], "test": scores.get(f"evaluate/{name}/test")}
-        for name in plan.rivals
+def _deployed(systems: Systems, name: str) -> dict[str, Any]:
+    """The parts of a system's model, and how they are used."""
+    plan, names = systems.plan, systems.features.names.names
+    forced = [names] if names and plan.config.gazetteer.mode == "force" else []
+    lone = plan.lone_system(name)
+    parts = list(dict.fromkeys([*forced, *systems.parts_of(*filter(None, (lone, name)))]))
+    return {"parts": parts, "deployment": Deployment(plan.language, bool(forced), lone)}
+
+
+def _summary(systems: Systems, scored: Scored) -> dict[str, Any]:
+    plan, scores = systems.plan, {key: checkpoint.json(SCORES) for key, checkpoint in scored.items()}
+    rows = [
+        {"name": name, "dev": scores[name, "dev"], "test": scores.get((name, "test"))} for name in plan.scored
     ]
-    dev_entities = systems[0]["dev"]["gold"]
-    dev_f1 = {each["name"]: each["dev"]["f1"] for each in systems if plan.systems[each["name"]].publishable}
+    dev_entities = rows[0]["dev"]["gold"]
+    dev_f1 = {row["name"]: row["dev"]["f1"] for row in rows if plan.systems[row["name"]].publishable}
     notes = []
     if dev_entities < FEWEST_DEV_ENTITIES:
         notes.append(
             f"The dev set has {dev_entities} entities, too few to choose by, "
-            "so the recipe's last system is published unchecked."
+            "so the recipe's last system is taken."
         )
-    if given := [name for name in ("pos", "chunk") if f"segment/guess-{name}" in plan.done]:
+    if given := systems.features.tokens.guessers:
         notes.append(
             f"These scores use the files' own {' and '.join(given)} columns. "
             "On other text the model has to guess them."
         )
-    return {
-        "systems": systems,
-        "selected": select_system(dev_f1, dev_entities),
-        "dev_entities": dev_entities,
-        "notes": notes,
+    selected = select_system(dev_f1, dev_entities)
+    return {"systems": rows, "selected": selected, "dev_entities": dev_entities, "notes": notes}
+
+
+def _report_step(
+    run: Run, systems: Systems, harvested: Harvested, scored: Scored, summary: dict[str, Any]
+) -> Step:
+    plan, features, corpus = systems.plan, systems.features, systems.features.tokens.corpus
+    splits = {
+        split: SplitFiles(
+            corpus.splits[split], table.tokens, {name: it for (name, on), it in scored.items() if on == split}
+        )
+        for split, table in features.tables.items()
     }
-
-
-def score_system(
-    folder: Path, table: TableFiles, documents: Checkpoint, parts: list[Checkpoint], deployment: Deployment
-) -> None:
-    loaded, gold = [load_part(part.path) for part in parts], load_documents(documents.path)
-    predicted = Model(loaded, deployment).tag_table(table.open(*loaded), gold)
-    (folder / _SCORES).write_text(json.dumps(score(gold, predicted).to_json()))
-    (folder / PREDICTED).write_text(json.dumps(joined_entities(predicted)))
-
-
-def package(
-    folder: Path,
-    parts: list[tuple[str, Checkpoint]],
-    training: Checkpoint,
-    deployment: Deployment,
-    dev: Checkpoint,
-) -> None:
-    folders, language = {name: part.path for name, part in parts}, deployment.language
-    spec = SystemSpec.from_json(describe_part(parts[-1][1].path)["spec"])
-    trained_on = np.unique(sentence_keys(segment(load_documents(training.path), language)))
-    card = model_card(spec, language, list(folders), len(trained_on), json.loads(dev.path.read_bytes()))
-    if spec.learner == "memory":
-        shutil.copyfile(training.path, folder / TRAINING_TEXT)
-    write_model(folder, folders, trained_on, card, deployment=asdict(deployment))
-
-
-def summarise(folder: Path, summary: str) -> None:
-    (folder / "summary.json").write_text(summary)
+    stages = [stage for stage in (*run.stages.values(), run.stage) if stage.checkpoints]
+    return Step(
+        "evaluate/report",
+        write_report,
+        summary=json.dumps(summary),
+        language=plan.language,
+        labels=plan.labels,
+        baselines={name: plan.baseline(name) for name in plan.scored[1:]},
+        splits=splits,
+        out_of_fold=next(iter(systems.out_of_fold.values()), None),
+        checks=corpus.checks,
+        coverage=features.names.coverage,
+        tunings=systems.tunings,
+        harvests={name: (choice, harvested.shards[name][0]) for name, choice in harvested.choices.items()},
+        seconds=Unkeyed({stage.name: sum(each.seconds for each in stage.checkpoints) for stage in stages}),
+    )

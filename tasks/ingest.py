@@ -1,203 +1,103 @@
 """ingest: read and check the user's files. No later stage opens one."""
 
-import json
-from collections.abc import Iterator
-from dataclasses import replace
-from pathlib import Path
-
-import numpy as np
+from dataclasses import dataclass, replace
 
 from nerloom.base.errors import InputError
-from nerloom.config.schema import Config
-from nerloom.corpus.checks import check_corpus
-from nerloom.corpus.document import Document
+from nerloom.config import Config
+from nerloom.config.plan import Plan
 from nerloom.corpus.files import find_files
-from nerloom.corpus.name_lists import read_name_lists
-from nerloom.corpus.parquet import load_documents, save_documents, save_name_lists
-from nerloom.corpus.raw_text import screen, shards
-from nerloom.corpus.reading import Corpus, Dropped, ReadOptions, Repair, read_corpus, read_raw
-from nerloom.corpus.splits import hold_out
+from nerloom.corpus.options import ReadOptions
 from nerloom.features.catalogue import FROM_RAW_TEXT
-from nerloom.text.language import detect_language
-from nerloom.text.segment import segment
 from storage.checkpoints import Checkpoint, InputFile
-from tasks.keys import first_and_more
-from tasks.plan import Plan, read_json
-from tasks.run import Outputs, Run, Step
-from tasks.tables import DOCUMENTS, LISTS
+from storage.steps import Step
+from tasks.running.run import Run
+from tasks.running.stage import task
+from tasks.steps.ingest import check, read_lists, read_split, read_training
+from tasks.steps.names import DOCUMENTS, NOTES
+from tasks.steps.raw_text import shard_raw
 
-_NOTES = "notes.json"
+
+@dataclass(frozen=True)
+class Ingested:
+    plan: Plan
+    training_files: Checkpoint
+    """All that they hold, and what was found out about them."""
+    splits: dict[str, Checkpoint]
+    """Train, dev, and test if there is one."""
+    checks: Checkpoint
+    lists: Checkpoint | None
+    raw_shards: list[tuple[Checkpoint, int]]
+    """Each with its number of tokens."""
+
+    def documents(self, split: str) -> Checkpoint:
+        return self.splits[split].file(DOCUMENTS)
 
 
-def ingest(run: Run, done: Outputs) -> Outputs:
-    data = run.config.data
-    raw = _input_files(data.unannotated)
-    made = run.named_steps(_reading_steps(run.config))
-    for split in ("train",) if data.dev else ("train", "dev"):
-        made[f"ingest/{split}"] = _subfolder(made["ingest/corpus"], split)
-
-    plan = Plan(run, made)
-    splits = {split: made[f"ingest/{split}"] for split in plan.splits}
-    later = [Step("ingest/checks", check, splits=splits)]
-    if lists := _input_files(data.gazetteers):
-        later.append(
-            Step("ingest/lists", read_lists, files=lists, encoding=data.encoding, labels=plan.labels)
-        )
-    elif run.config.gazetteer.mode == "force":
+@task
+def ingest(run: Run, config: Config) -> Ingested:
+    data = config.data
+    train, dev, test, raw, lists = (
+        [InputFile(path) for path in find_files(patterns)]
+        for patterns in (data.train, data.dev, data.test, data.unannotated, data.gazetteers)
+    )
+    if config.gazetteer.mode == "force" and not lists:
         raise InputError("gazetteer.mode is force, but there are no name lists. Name some as `gazetteers`.")
-    harvests = any(system.harvest_from for system in plan.written.values())
-    if raw and (harvests or plan.wanted.intersection(FROM_RAW_TEXT)):
-        held_out = [splits[split].part(DOCUMENTS) for split in splits if split != "train"]
-        later.append(
-            Step(
+    with run.all_or_nothing() as stored:
+        training, splits = _read_annotations(run, config, train, {"dev": dev, "test": test})
+        about = training.json("corpus.json")
+        language, labels = about["language"], tuple(about["labels"])
+        plan = Plan(config.for_language(language), language, labels, about["in_documents"])
+        steps = {"checks": Step("ingest/checks", check, splits=splits)}
+        if lists:
+            steps["lists"] = Step(
+                "ingest/lists", read_lists, files=lists, encoding=data.encoding, labels=labels
+            )
+        harvests = any(system.harvest_from for system in plan.configured.values())
+        if raw and (harvests or plan.wanted.intersection(FROM_RAW_TEXT)):
+            held_out = [splits[split].file(DOCUMENTS) for split in splits if split != "train"]
+            steps["raw"] = Step(
                 "ingest/raw",
                 shard_raw,
                 files=raw,
                 encoding=data.encoding,
                 held_out=held_out,
-                language=plan.language,
+                language=language,
             )
-        )
-    return made | run.named_steps(later)
-
-
-def _reading_steps(config: Config) -> list[Step]:
-    """One for each annotated split."""
-    data = config.data
-    options = ReadOptions(data.format, data.encoding, tuple(data.labels), data.token_column, data.tag_column)
-    train, dev, test = map(_input_files, (data.train, data.dev, data.test))
-    share, language = None if dev else config.ingest.dev_share, config.language
-    steps = [
-        Step("ingest/corpus", read_training, files=train, options=options, language=language, dev_share=share)
-    ]
-    for split, files in (("dev", dev), ("test", test)):
-        if files:
-            steps.append(Step(f"ingest/{split}", read_split, files=files, options=options))
-    return steps
-
-
-def _input_files(patterns: list[Path]) -> list[InputFile]:
-    return [InputFile(path) for path in find_files(patterns)]
-
-
-def read_training(
-    folder: Path, files: list[InputFile], options: ReadOptions, language: str | None, dev_share: float | None
-) -> None:
-    corpus = _read(files, options)
-    language = language or detect_language(document.text for document in corpus.documents)
-    train, dev = hold_out(corpus.documents, dev_share, language) if dev_share else (corpus.documents, [])
-    if not any(document.entities for document in train):
-        train, dev = corpus.documents, []
-    _save(replace(corpus, documents=train), folder / "train")
-    if dev_share:
-        _save(Corpus(dev), folder / "dev")
-    labels = sorted({entity.label for document in train for entity in document.entities})
-    given = [
-        set(document.tokens.columns if document.tokens else ()) for document in train if document.text.strip()
-    ]
-    in_documents = bool(np.diff(segment(train, language, honour_entities=True).document_starts).max() > 1)
-    about = {
-        "language": language,
-        "labels": labels,
-        "in_documents": in_documents,
-        "columns": sorted(set.intersection(*given)),
-    }
-    (folder / "corpus.json").write_text(json.dumps(about))
-
-
-def read_split(folder: Path, files: list[InputFile], options: ReadOptions) -> None:
-    _save(_read(files, options), folder)
-
-
-def read_lists(folder: Path, files: list[InputFile], encoding: str, labels: tuple[str, ...]) -> list[str]:
-    """The list per.txt is for the corpus's label PER."""
-    repairs: list[Repair] = []
-    lists = read_name_lists([file.path for file in files], encoding, on_repair=repairs.append)
-    spelling = {label.casefold(): label for label in labels}
-    lists = [
-        each if each.label in labels else replace(each, label=spelling.get(each.label.casefold(), each.label))
-        for each in lists
-    ]
-    save_name_lists(lists, folder / LISTS)
-    return [str(repair._replace(file=Path(repair.file).name)) for repair in repairs]
-
-
-def check(folder: Path, splits: dict[str, Checkpoint]) -> list[str]:
-    corpora = {split: _load(checkpoint) for split, checkpoint in splits.items()}
-    report = check_corpus(corpora)
-    (folder / "checks.json").write_text(json.dumps(report.to_json()))
-    return [*report.summary(), *_unlearnt_labels(corpora)]
-
-
-def _unlearnt_labels(corpora: dict[str, Corpus]) -> Iterator[str]:
-    """Scores on labels that training spells otherwise would mean nothing, and would blind the gate."""
-    labels = {
-        split: {entity.label for document in corpus.documents for entity in document.entities}
-        for split, corpus in corpora.items()
-    }
-    learnt = labels.pop("train")
-    for split, own in labels.items():
-        if unlearnt := sorted(own - learnt):
-            problem = f"{split} has labels that the training data lacks: {', '.join(unlearnt)}."
-            # A held-out tenth shares its file with training, and may simply have drawn a rare label.
-            sources = [{each.source for each in corpora[name].documents} for name in ("train", split)]
-            misspelt = {label.casefold() for label in unlearnt} & {label.casefold() for label in learnt}
-            if (misspelt or not own & learnt) and not sources[1] <= sources[0]:
-                file = corpora[split].documents[0].source
-                raise InputError(f"{file}: {problem} Use the training data's: {', '.join(sorted(learnt))}.")
-            yield problem
-
-
-def shard_raw(
-    folder: Path, files: list[InputFile], encoding: str, held_out: list[Checkpoint], language: str
-) -> list[str]:
-    documents = read_raw([file.path for file in files], ReadOptions(encoding=encoding))
-    scored = [document for split in held_out for document in load_documents(split.path)]
-    sizes: dict[str, int] = {}
-    dropped = 0
-    for number, shard in enumerate(shards(screen(documents, scored, language))):
-        kept = [text for text in shard if not text.leaks]
-        dropped += len(shard) - len(kept)
-        if kept:
-            name = f"{number:05}.parquet"
-            save_documents([Document(text.text) for text in kept], folder / name)
-            sizes[name] = sum(text.tokens for text in kept)
-    (folder / "shards.json").write_text(json.dumps(sizes))
-    return [
-        f"Raw text: {sum(sizes.values()):,} tokens, "
-        f"without {dropped:,} documents that repeat dev or test text."
-    ]
-
-
-def _read(files: list[InputFile], options: ReadOptions) -> Corpus:
-    corpus = read_corpus([file.path for file in files], options).as_tags()
-    if not any(document.entities for document in corpus.documents):
-        place = first_and_more([str(file.path) for file in files])
-        raise InputError(
-            f"{place}: no entities found. Annotate some or, if this is raw text, give it as `unannotated`."
-        )
-    return corpus
-
-
-def _save(corpus: Corpus, folder: Path) -> None:
-    folder.mkdir(exist_ok=True)
-    save_documents(corpus.documents, folder / DOCUMENTS)
-    notes = [
-        [note._replace(file=Path(note.file).name) for note in kind]
-        for kind in (corpus.dropped, corpus.repairs)
-    ]
-    (folder / _NOTES).write_text(json.dumps(notes))
-
-
-def _load(split: Checkpoint) -> Corpus:
-    dropped, repairs = read_json(split, _NOTES)
-    return Corpus(
-        load_documents(split.path / DOCUMENTS),
-        [Dropped(*note) for note in dropped],
-        [Repair(*note) for note in repairs],
+        made = {name: stored(checkpoint) for name, checkpoint in run.steps_for(steps).items()}
+    sizes = made["raw"].json("shards.json") if "raw" in made else {}
+    return Ingested(
+        plan=replace(plan, has_raw_text=bool(sizes)),
+        training_files=stored(training),
+        splits={split: stored(checkpoint) for split, checkpoint in splits.items()},
+        checks=made["checks"],
+        lists=made.get("lists"),
+        raw_shards=[(made["raw"].file(name), size) for name, size in sizes.items()],
     )
 
 
-def _subfolder(checkpoint: Checkpoint, name: str) -> Checkpoint:
-    parts = {file: checkpoint.parts[f"{name}/{file}"] for file in (DOCUMENTS, _NOTES)}
-    return replace(checkpoint, path=checkpoint.path / name, digest="".join(parts.values()), parts=parts)
+def _read_annotations(
+    run: Run, config: Config, train: list[InputFile], others: dict[str, list[InputFile]]
+) -> tuple[Checkpoint, dict[str, Checkpoint]]:
+    data, given = config.data, [split for split, files in others.items() if files]
+    options = ReadOptions(data.format, data.encoding, tuple(data.labels), data.token_column, data.tag_column)
+    share, language = None if "dev" in given else config.ingest.dev_share, config.language
+    training, *read = run.steps(
+        [
+            Step(
+                "ingest/corpus",
+                read_training,
+                files=train,
+                options=options,
+                language=language,
+                dev_share=share,
+            ),
+            *(Step(f"ingest/{split}", read_split, files=others[split], options=options) for split in given),
+        ]
+    )
+    inner = {split: _subfolder(training, split) for split in ("train", "dev") if split not in given}
+    return training, inner | dict(zip(given, read, strict=True))
+
+
+def _subfolder(checkpoint: Checkpoint, split: str) -> Checkpoint:
+    digests = {file: checkpoint.digests[f"{split}/{file}"] for file in (DOCUMENTS, NOTES)}
+    return Checkpoint(checkpoint.path / split, "".join(digests.values()), f"ingest/{split}", digests=digests)

@@ -1,39 +1,39 @@
 """segment: tokens, sentences and parts of speech."""
 
-from pathlib import Path
+from dataclasses import dataclass
 
-import numpy as np
-
-from nerloom.base.arrays import Ints
-from nerloom.corpus.parquet import load_documents
 from nerloom.features.catalogue import PARTS_OF_SPEECH
-from nerloom.features.table import TokenTable
-from nerloom.features.table_files import save_columns, save_tokens
-from nerloom.features.templates import Template
-from nerloom.model.parts import load_part, save_part, sources_for
-from nerloom.system.corpus_column import CorpusColumn
-from nerloom.text import segment as segmenter
+from nerloom.model.parts import sources_for
 from storage.checkpoints import Checkpoint
-from tasks.plan import Plan
-from tasks.run import Outputs, Run, Step
-from tasks.tables import DOCUMENTS, SPANS
+from storage.steps import Step
+from tasks.ingest import Ingested
+from tasks.running.run import Run
+from tasks.running.stage import task
+from tasks.steps.segment import learn_column, segment_split
+from tasks.steps.tables import TableFiles
 
 
-def segment(run: Run, done: Outputs) -> Outputs:
-    plan = Plan(run, done)
+@dataclass(frozen=True)
+class Segmented:
+    corpus: Ingested
+    tables: dict[str, TableFiles]
+    """By split."""
+    guessers: dict[str, Checkpoint]
+    """The parts that guess the files' own columns for other text, by column."""
+
+
+@task
+def segment(run: Run, corpus: Ingested) -> Segmented:
+    plan, given = corpus.plan, corpus.training_files.json("corpus.json")["columns"]
     available = list(sources_for(plan.language))
-    guessers: Outputs = {}
+    guessers: dict[str, Checkpoint] = {}
     for name in ("pos", "chunk"):
-        if (
-            plan.config.segment.corpus_columns
-            and name in plan.corpus["columns"]
-            and f"corpus_{name}" in plan.wanted
-        ):
-            guessers[f"segment/guess-{name}"] = run.step(
+        if plan.config.segment.corpus_columns and name in given and f"corpus_{name}" in plan.wanted:
+            guessers[name] = run.step(
                 Step(
                     f"segment/guess-{name}",
                     learn_column,
-                    documents=done["ingest/train"].part(DOCUMENTS),
+                    documents=corpus.documents("train"),
                     language=plan.language,
                     parts=list(guessers.values()),
                     name=name,
@@ -41,64 +41,17 @@ def segment(run: Run, done: Outputs) -> Outputs:
                 )
             )
             available.append(f"corpus_{name}")
-    columns = [column for column in available if column in plan.wanted and column in PARTS_OF_SPEECH]
-    steps = [
-        Step(
+    steps = {
+        split: Step(
             f"segment/{split}",
             segment_split,
-            documents=done[f"ingest/{split}"].part(DOCUMENTS),
+            documents=corpus.documents(split),
             language=plan.language,
             parts=list(guessers.values()),
-            columns=columns,
+            columns=[column for column in available if column in plan.wanted and column in PARTS_OF_SPEECH],
             labels=plan.labels if split == "train" else None,
         )
-        for split in plan.splits
-    ]
-    return guessers | run.named_steps(steps)
-
-
-def learn_column(
-    folder: Path,
-    documents: Checkpoint,
-    language: str,
-    parts: list[Checkpoint],
-    name: str,
-    templates: tuple[Template, ...],
-) -> None:
-    save_part(CorpusColumn.learn(_table(documents, language, parts, training=True), name, templates), folder)
-
-
-def segment_split(
-    folder: Path,
-    documents: Checkpoint,
-    language: str,
-    parts: list[Checkpoint],
-    columns: list[str],
-    labels: tuple[str, ...] | None,
-) -> list[str]:
-    """Only the training split has `labels`: the others are cut up as any text would be, blind to theirs."""
-    table = _table(documents, language, parts, training=labels is not None)
-    save_tokens(table.tokens, folder)
-    save_columns({column: table[column] for column in columns}, folder)
-    if labels is None:
-        return []
-    np.save(folder / SPANS, spans := segmenter.token_spans(table.documents, table.tokens, labels))
-    if cut := _inside_tokens(table, spans, language):
-        return [
-            f"{cut:,} of {len(spans):,} training entities start or end inside a token, where tagging cannot."
-        ]
-    return []
-
-
-def _inside_tokens(table: TokenTable, spans: Ints, language: str) -> int:
-    blind, tokens = segmenter.segment(table.documents, language), table.tokens
-    fits = np.isin(tokens.starts[spans[:, 0]], blind.starts) & np.isin(
-        tokens.ends[spans[:, 1] - 1], blind.ends
-    )
-    return int(np.count_nonzero(~fits))
-
-
-def _table(stored: Checkpoint, language: str, parts: list[Checkpoint], *, training: bool) -> TokenTable:
-    documents = load_documents(stored.path)
-    tokens = segmenter.segment(documents, language, honour_entities=training)
-    return TokenTable(tokens, sources_for(language, [load_part(part.path) for part in parts]), documents)
+        for split in corpus.splits
+    }
+    tables = {split: TableFiles(plan.language, tokens) for split, tokens in run.steps_for(steps).items()}
+    return Segmented(corpus, tables, guessers)

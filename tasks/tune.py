@@ -1,60 +1,57 @@
 """tune: choose settings by iterative deepening, for each system that has a grid."""
 
-import json
-from dataclasses import replace
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, field, replace
 
-from nerloom.corpus.splits import Folds
-from nerloom.learners import learner_class
-from nerloom.learners.deepening import deepen, expand_grid
-from nerloom.system import InstanceMaker, SystemSpec
-from tasks.plan import Plan
-from tasks.run import Outputs, Run, Step, report_progress
-from tasks.tables import TableFiles
+from nerloom.config.plan import Plan
+from nerloom.features.catalogue import DENSE_FAMILIES
+from nerloom.features.templates import family
+from nerloom.system import SystemSpec
+from storage.checkpoints import Checkpoint
+from storage.steps import Step
+from tasks.featurize import Featurized, parts_making
+from tasks.running.run import Run
+from tasks.running.stage import task
+from tasks.steps.tables import TableFiles
+from tasks.steps.train import OutOfFold
+from tasks.steps.tune import search
 
-_TENTHS = 10
+
+@dataclass(frozen=True)
+class Systems:
+    """The systems as far as they are known. `train`, `stack` and `retrain` each add some."""
+
+    features: Featurized
+    plan: Plan
+    tunings: dict[str, Checkpoint] = field(default_factory=dict)
+    fitted: dict[str, Checkpoint] = field(default_factory=dict)
+    out_of_fold: dict[str, OutOfFold] = field(default_factory=dict)
+
+    def table_for(self, spec: SystemSpec) -> TableFiles:
+        """The training table, with all that a system needs to learn from it."""
+        bases = [self.out_of_fold[name] for name in self.plan.configured[spec.name].builds_on]
+        dense = self.parts_making([column for column in spec.needs if family(column) in DENSE_FAMILIES])
+        table = self.features.tables["train"].with_columns(*(base.columns for base in bases))
+        return replace(table, bases=tuple(base.spec for base in bases), parts=tuple(dense))
+
+    def parts_making(self, columns: list[str]) -> list[Checkpoint]:
+        return parts_making(columns, [*self.features.parts, *self.fitted.values()])
+
+    def parts_of(self, *names: str) -> list[Checkpoint]:
+        """All that these fitted systems need in order to tag text, ending with the last of them."""
+        return self.parts_making([f"tag:{name}" for name in names])
 
 
-def tune(run: Run, done: Outputs) -> Outputs:
-    plan = Plan(run, done)
-    steps = []
+@task
+def tune(run: Run, features: Featurized) -> Systems:
+    plan, untuned, steps = features.plan, Systems(features, features.plan), {}
     for name, system in plan.systems.items():
         if system.tuned_as == name:
             grid = plan.config.tune.grids[name]
             spec = plan.untuned_spec(name).within(None if "window" in grid else system.window)
             # A list of pairs, because the order of the grid breaks ties and so belongs in the key.
-            steps.append(
-                Step(
-                    f"tune/{name}",
-                    search,
-                    table=plan.table("train", spec),
-                    spec=spec,
-                    grid=list(grid.items()),
-                )
+            steps[name] = Step(
+                f"tune/{name}", search, table=untuned.table_for(spec), spec=spec, grid=list(grid.items())
             )
-    return run.named_steps(steps)
-
-
-def search(folder: Path, table: TableFiles, spec: SystemSpec, grid: list[tuple[str, list[Any]]]) -> list[str]:
-    gold, maker = table.labelled(), InstanceMaker(spec)
-    held = Folds(_TENTHS, spec.seed).of(gold.table.tokens) == 0
-    if held.all():
-        (folder / "best.json").write_text("{}")
-        return [f"There is too little data to tune {spec.name}."]
-    examples = maker.examples(replace(gold, sentences=~held))
-    held_out = maker.examples(replace(gold, sentences=held), learn=False)
-    candidates = expand_grid(dict(grid))
-    result = deepen(
-        learner_class(spec.learner),
-        examples,
-        held_out,
-        candidates,
-        spec.settings,
-        seed=spec.seed,
-        on_round=report_progress,
-    )
-    result.rounds.write_parquet(folder / "rounds.parquet")
-    (folder / "best.json").write_text(json.dumps(result.best))
-    choice = ", ".join(f"{name} {value}" for name, value in result.best.items())
-    return [f"Of {len(candidates):,} settings, {spec.name} does best with {choice}."]
+    tunings = run.steps_for(steps)
+    chosen = {name: tuning.json("best.json") for name, tuning in tunings.items()}
+    return Systems(features, replace(plan, tuned=chosen), tunings)

@@ -18,9 +18,10 @@ class Reach(NamedTuple):
 
 @cache
 def reach_of(module: str, without: frozenset[str] = frozenset()) -> Reach:
-    """All that `module` imports from its own package and from nerloom, not counting modules in `without`."""
+    """All that `module` imports, at any depth. Those in `without` count only if it imports them itself."""
     packages = frozenset({"nerloom", _package_of(module)})
-    graph, found, pending = _import_graph(packages), set(), {module}
+    graph = _import_graph(packages)
+    found, pending = {module}, graph.find_modules_directly_imported_by(module)
     while pending:
         found |= pending
         pending = {each for name in pending for each in graph.find_modules_directly_imported_by(name)}
@@ -46,8 +47,8 @@ def _digests(module: str) -> dict[str, str]:
     """Read once, so that an edit to a file cannot pass for the code that this process has loaded."""
     package, *inner = module.split(".")
     spec = find_spec(package)
-    assert spec and spec.origin
-    stem = Path(spec.origin).parent.joinpath(*inner)
+    assert spec and spec.submodule_search_locations
+    stem = Path(next(iter(spec.submodule_search_locations)), *inner)
     path = stem / "__init__.py" if (stem / "__init__.py").is_file() else stem.with_suffix(".py")
     source = path.read_bytes()
     data = [file for file in path.parent.glob("*.*") if file.suffix != ".py" and file.name.encode() in source]

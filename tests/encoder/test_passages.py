@@ -14,7 +14,7 @@ from nerloom.features.encoder.windows import _windows
 from nerloom.features.table import TokenTable
 from nerloom.model.parts import sources_for
 from nerloom.text.segment import segment
-from tasks.sources import fingerprint
+from storage.keys import fingerprint
 
 
 def passages(*texts, language="en"):
@@ -58,8 +58,9 @@ def test_windows_see_context_on_both_sides_of_a_cut():
 
 
 def test_states_are_keyed_on_little_source():
-    assert set(fingerprint("tasks.encode_shard")["source"]) == {
-        "tasks.encode_shard",
+    assert set(fingerprint("tasks.steps.encoding")["source"]) == {
+        "tasks.steps.encoding",
+        "tasks.steps.encoder_states",
         "nerloom.features.encoder.network",
         "nerloom.features.encoder.windows",
         "nerloom.base.errors",

@@ -7,8 +7,9 @@ import sys
 
 import pytest
 
+import flows
 import nerloom
-from flows.training_job import TrainingJob, dry_run
+from flows.training import chain, training_run
 from nerloom.config import load_config
 from nerloom.config.systems import plan_systems
 from nerloom.corpus.reading import read_corpus
@@ -17,11 +18,8 @@ from nerloom.model.parts import load_part
 from nerloom.sample import FOLDER
 from storage.checkpoints import Store
 from storage.claims import prune
-from tasks.encode_shard import passages_in
-from tasks.plan import Plan
-from tasks.publish import read_summary
-from tasks.run import Observer
-from tasks.tables import TableFiles
+from tasks.steps.encoder_states import passages_in
+from tasks.steps.tables import TableFiles
 
 SAMPLE = FOLDER / "en"
 TEXT = "Ada Okafor flew to Lisbon on Monday."
@@ -43,20 +41,17 @@ def settings(snapshot):
 @pytest.fixture(scope="module")
 def trained(settings, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("tasks.encode.SHARD_TOKENS", 1000)
+        patch.setattr("tasks.embed.SHARD_TOKENS", 1000)
         return run(tmp_path_factory.mktemp("storage"), settings | ACCURATE)
 
 
 @pytest.fixture
 def storage(trained, tmp_path):
-    return shutil.copytree(trained.config.storage, tmp_path / "storage")
+    return shutil.copytree(trained.storage, tmp_path / "storage")
 
 
-def run(storage, settings, **rerun):
-    with TrainingJob(load_config(None, settings | {"storage": storage}), **rerun) as job:
-        for stage in job.pending:
-            job.run(stage, Observer())
-    return job
+def run(storage, settings, **how):
+    return flows.train(load_config(None, settings | {"storage": storage}), tracking=False, **how)
 
 
 def shards(storage):
@@ -75,17 +70,16 @@ def encoded_since(before, storage):
 
 
 def test_a_copied_model_scores_as_reported_and_names_its_encoder(trained, snapshot, tmp_path):
-    model = shutil.copytree(trained.outputs["publish/model"].path, tmp_path / "model")
+    model = shutil.copytree(trained.model, tmp_path / "model")
     gold = read_corpus([SAMPLE / "dev.jsonl"]).documents
-    summary = read_summary(trained.outputs)
-    [reported] = [each["dev"]["f1"] for each in summary["systems"] if each["name"] == summary["selected"]]
+    [reported] = [each["dev"]["f1"] for each in trained.systems if each["name"] == trained.selected]
     assert score(gold, list(nerloom.load(model).tag_many(gold))).to_json()["f1"] == reported > 0.8
     [about] = [json.loads(path.read_text()) for path in model.rglob("encoder.json")]
-    assert (about["name"], about["revision"]) == (trained.config.embed.encoder, snapshot.name)
+    assert (about["name"], about["revision"]) == ("sentence-transformers/all-MiniLM-L6-v2", snapshot.name)
 
 
 def test_texts_without_tokens_are_tagged(trained):
-    assert nerloom.load(trained.config.storage).tag(" ").entities == []
+    assert nerloom.load(trained.storage).tag(" ").entities == []
 
 
 def test_a_model_from_a_folder_needs_that_folder_no_more(settings, snapshot, tmp_path, monkeypatch):
@@ -100,14 +94,15 @@ def test_a_model_from_a_folder_needs_that_folder_no_more(settings, snapshot, tmp
 def test_a_model_says_how_to_install_what_it_needs(trained, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(nerloom.InputError, match=r"This model .* pip install"):
-        nerloom.load(trained.config.storage)
+        nerloom.load(trained.storage)
 
 
 def test_pruning_leaves_nothing_to_redo(settings, storage):
     run(storage, settings | ACCURATE)
     prune(Store(storage))
-    results = dry_run(load_config(None, settings | ACCURATE | {"storage": storage}))
-    assert {result.status for result in results} == {"cached", "skipped"}
+    config = load_config(None, settings | ACCURATE | {"storage": storage})
+    chain(dry := training_run(config, dry=True), config)
+    assert {stage.status for stage in dry.stages.values()} == {"cached", "skipped"}
 
 
 def test_only_new_documents_are_encoded_wherever_they_stand(settings, storage, tmp_path):
@@ -131,7 +126,7 @@ def test_only_a_damaged_shard_is_encoded_again(settings, storage):
 
 def test_a_forced_rerun_encodes_everything_again(settings, storage):
     before, everything = shards(storage), encoded_since({}, storage)
-    run(storage, settings | ACCURATE, rerun="embed")
+    run(storage, settings | ACCURATE, only="embed")
     assert sorted(encoded_since(before, storage)) == sorted(everything)
 
 
@@ -143,8 +138,8 @@ def test_the_teacher_is_the_accurate_system(settings):
 
 def test_a_distilled_model_tags_without_torch_and_raw_text_is_encoded_once(settings, storage):
     job = run(storage, settings | DISTILLED)
-    assert job.results["harvest"].status == job.results["retrain"].status == "built"
-    model = job.outputs["publish/model"].path
+    assert job.stage("harvest").status == job.stage("retrain").status == "built"
+    model = job.model
     assert not list(model.rglob("*.safetensors"))
     script = (
         "import sys; sys.modules.update(torch=None, transformers=None); import nerloom; "
@@ -154,13 +149,13 @@ def test_a_distilled_model_tags_without_torch_and_raw_text_is_encoded_once(setti
 
     before = shards(storage)
     job = run(storage, settings | DISTILLED | {"seed": 1})
-    assert job.results["harvest"].status == "built" and not encoded_since(before, storage)
+    assert job.stage("harvest").status == "built" and not encoded_since(before, storage)
 
 
 def test_stored_states_give_the_labels_that_tagging_does(settings, storage):
     job = run(storage, settings | DISTILLED)
-    [shard] = [made for name, made in job.outputs.items() if name.startswith("harvest/teacher/")]
-    parts = [load_part(part.path) for part in Plan(job, job.outputs).parts_of("teacher").values()]
+    [shard] = job.stage("harvest").result.shards["student"]
+    parts = [load_part(part.path) for part in job.stage("stack").result.parts_of("teacher")]
     harvested = TableFiles("en", shard).labelled(*parts)
     assert len(harvested.spans) > 100
     assert parts[-1].predict(harvested.table).spans.tolist() == harvested.spans.tolist()

@@ -1,18 +1,17 @@
 import json
-import os
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
+import flows
 import nerloom
 from benchmarks.commands import NERLOOM
-from flows.training_job import TrainingJob
+from flows.training import chain, training_run
 from nerloom.config import load_config
 from storage.files import files_in
 from storage.registry import Registry
-from tasks.run import Observer
 
 CONFIG = """
 recipe: memory
@@ -33,17 +32,17 @@ class Project:
     def copy(self, folder):
         return Project(shutil.copytree(self.folder, folder))
 
-    def run(self, overrides=None, **rerun):
-        """In this process, without Prefect."""
-        with TrainingJob(load_config(self.config, overrides), **rerun) as job:
-            for stage in job.pending:
-                job.run(stage, Observer())
-        return job
+    def run(self, overrides=None, **how):
+        """In this process, without Prefect's server."""
+        return flows.train(load_config(self.config, overrides), tracking=False, **how)
 
-    def built(self, overrides=None, **rerun):
-        return [
-            name for name, result in self.run(overrides, **rerun).results.items() if result.status == "built"
-        ]
+    def built(self, overrides=None, **how):
+        return [stage.name for stage in self.run(overrides, **how).stages if stage.status == "built"]
+
+    def status(self, overrides=None):
+        config = load_config(self.config, overrides)
+        chain(dry := training_run(config, dry=True), config)
+        return dry.stages
 
     def command(self, *words, **how):
         return subprocess.run(
@@ -61,17 +60,6 @@ class Project:
         """Every file of the store that holds anything, with the time of its last change."""
         statuses = {name: path.stat() for name, path in files_in(self.storage).items()}
         return {name: status.st_mtime_ns for name, status in statuses.items() if status.st_size}
-
-
-@pytest.fixture(scope="session", autouse=True)
-def own_prefect(tmp_path_factory):
-    """No test may reach the Prefect server or the profile of whoever runs it."""
-    home = tmp_path_factory.mktemp("prefect")
-    with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith(("PREFECT_API_", "PREFECT_PROFILE"))]:
-            patch.delenv(name)
-        patch.setenv("PREFECT_HOME", str(home))
-        yield home
 
 
 @pytest.fixture(scope="session")

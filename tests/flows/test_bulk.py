@@ -1,14 +1,15 @@
 import json
 import shutil
+from contextlib import closing
 
 import polars as pl
 import pytest
 
 import nerloom
 from benchmarks.resilience import bulk_cost
-from flows.bulk_job import BulkJob
+from flows.bulk import bulk_run, chain
 from nerloom.base.errors import InputError
-from tasks.run import Observer
+from tasks.bulk import BulkJob
 
 
 @pytest.fixture
@@ -26,10 +27,10 @@ def texts(trained_sample, tmp_path):
 @pytest.fixture
 def bulk(trained_sample, tmp_path):
     def run(output=tmp_path / "out", **options):
-        with BulkJob(
-            trained_sample.storage, [tmp_path / "in"], output, shard_characters=4000, **options
-        ) as job:
-            return {stage: job.run(stage, Observer()) for stage in job.pending}
+        job = BulkJob(trained_sample.storage, [tmp_path / "in"], output, shard_characters=4000, **options)
+        with closing((run := bulk_run(job, None)).claim):
+            chain(run, job)
+        return run.stages
 
     return run
 

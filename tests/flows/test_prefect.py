@@ -1,7 +1,4 @@
-"""Against a real server: the one that `nerloom serve` starts. It runs until the test of Ctrl-C.
-
-Prefect is imported inside tests, once the fixtures have pointed it away from the user's own home.
-"""
+"""Against a real server: the one that `nerloom serve` starts. It runs until the test of Ctrl-C."""
 
 import json
 import os
@@ -18,12 +15,11 @@ import pytest
 
 from benchmarks.commands import NERLOOM
 from benchmarks.resilience import cluster_that_loses_a_worker
-from flows.job import Job
-from flows.server import Server
+from flows.hosting.server import Server
 from nerloom.base.errors import InputError
 from storage.checkpoints import Store
 from storage.files import file_digests
-from tasks.run import InputChanged
+from storage.steps import InputChanged, Step, report_progress
 
 BEFORE_STACK = ["ingest", "segment", "gazetteer", "featurize", "train"]
 
@@ -124,8 +120,8 @@ def test_runs_that_fall_due_during_another_are_dropped(served):
 def test_the_ui_has_arrows_scores_and_a_menu_of_stages(served):
     run = served.runs("COMPLETED")[0]
     stages = served.stages(run, "publish")
-    parents = {parent["id"] for parent in stages["featurize"]["task_inputs"]["after"]}
-    assert parents == {stages["gazetteer"]["id"], stages["embed"]["id"]}
+    parents = {parent["id"] for inputs in stages["featurize"]["task_inputs"].values() for parent in inputs}
+    assert parents == {stages[name]["id"] for name in ("segment", "gazetteer", "embed")}
     (scores,) = (each for each in served.of_run("artifacts", run) if each["key"] == "nerloom-scores")
     assert [row["system"] for row in json.loads(scores["data"])][:2] == ["initial", "seed_lists"]
     menu = served.deployment["parameter_openapi_schema"]["properties"]["rerun_this_stage"]["enum"]
@@ -142,6 +138,7 @@ def test_retry_resumes_a_failed_run_without_redoing_what_it_finished(served):
     assert run["state"]["message"].startswith("stack failed") and "nerloom run" in run["state"]["message"]
     stages = served.stages(run, "stack")
     assert (stages["train"]["state_name"], stages["stack"]["run_count"]) == ("Completed", 1)
+    assert stages["train/seed_lists/fold-2"]["state_name"] == "Completed"
     wait_for(lambda: "a rerun was asked for" in served.logs(run))
 
     served.post(
@@ -161,28 +158,45 @@ def test_a_ragged_row_is_a_failed_ingest_and_its_text_stays_here(served):
     assert "Lisbon" not in served.logs(run) + json.dumps([run, served.of_run("task_runs", run)])
 
 
-def test_a_lost_connection_is_retried_and_a_long_stage_shows_progress(served, tmp_path, monkeypatch):
-    from flows import artifacts, tracking
+def write_number(folder, number):
+    (folder / "number").write_text(str(number))
+
+
+def test_a_lost_connection_is_retried_progress_shows_and_steps_share_task_runs(served, tmp_path, monkeypatch):
+    from flows.hosting import artifacts, tracking
+    from tasks.running import building, stage
+    from tasks.running.run import Run
+
+    monkeypatch.setattr(stage, "RETRY_DELAYS", [0.1])
+    monkeypatch.setattr(artifacts, "PROGRESS_SECONDS", 0.2)
+    monkeypatch.setattr(building, "MOST_TASK_RUNS", 3)
+    errors = iter([ConnectionError("no scheduler")])
 
     def bars():
         return [each["data"] for each in served.post("artifacts/filter") if each["description"] == "flaky"]
 
-    class Flaky(Job):
-        flow_name, errors = "flaky", iter([ConnectionError("no scheduler")])
+    def slowly(folder):
+        report_progress(2, 5)
+        wait_for(lambda: 40 in bars())
 
-        def _run_stage(self, name, builder):
-            if error := next(self.errors, None):
-                raise error
-            builder.observer.progress(0.4)
-            wait_for(lambda: 40 in bars())
-            return {}
+    @stage.task
+    def flaky(run, count):
+        if error := next(errors, None):
+            raise error
+        run.step(Step("slow", slowly))
+        return run.steps([Step(f"shard-{at}", write_number, number=at) for at in range(count)], spread=True)
 
-    monkeypatch.setattr(tracking, "RETRY_DELAYS", [0.1])
-    monkeypatch.setattr(artifacts, "PROGRESS_SECONDS", 0.2)
-    with Server(served.project.storage) as server, server.connect():
-        tracking.Tracker(Flaky(Store(tmp_path), {"flaky": []}, None), resume="").run_as_flow()
-    assert served.stages(served.runs("COMPLETED")[-1], "flaky")["flaky"]["run_count"] == 2
-    assert 100 in bars()
+    with Server(served.project.storage) as server:
+        tracking.launch(
+            lambda run, count: len(flaky(run, count)),
+            Run(Store(tmp_path)),
+            9,
+            flow_name="flaky",
+            server=server,
+        )
+    runs = served.stages(served.runs("COMPLETED")[-1], "flaky")
+    assert runs.pop("flaky")["run_count"] == 2 and 100 in bars()
+    assert sorted(runs) == [f"shard-{at} and 2 more" for at in (0, 3, 6)]
 
 
 def test_dask_gives_the_local_output_though_a_worker_is_killed(served, trained_sample, fresh, monkeypatch):
@@ -196,7 +210,8 @@ def test_dask_gives_the_local_output_though_a_worker_is_killed(served, trained_s
     assert fresh.registry.live() == trained_sample.registry.live()
     assert "train/seed_lists/fold-2" in served.stages(served.runs("COMPLETED")[-1], "publish")
     assert fresh.command(*tag, "local", "--dask=").returncode == 0
-    assert list(served.stages(served.runs("COMPLETED")[-1], "gather")) == ["split", "tag", "gather"]
+    names = set(served.stages(served.runs("COMPLETED")[-1], "gather"))
+    assert {"split", "tag", "tag/part-000001", "gather"} <= names
     local, spread = (
         {
             name: digest
@@ -238,7 +253,7 @@ def test_a_run_starts_a_temporary_server_without_noise(trained):
     ],
 )
 def test_only_what_can_pass_is_retried_and_no_error_quotes_the_corpus(error, transient):
-    from flows.tracking import is_transient, public_account
+    from tasks.running.failures import is_transient, public_account
 
     assert is_transient(error) == transient
     assert "Lisbon" not in public_account(error)

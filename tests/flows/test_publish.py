@@ -16,9 +16,9 @@ def publish(project, documents=None, tolerance=0.5, change=lambda records: recor
     overrides = {"data.train": train, "publish.tolerance": tolerance} | {
         f"data.{k}": v for k, v in data.items()
     }
-    report = project.run(ONE_SYSTEM | overrides).report()
+    report = project.run(ONE_SYSTEM | overrides)
     assert report.verdict.is_live == (project.registry.live() == report.verdict.version)
-    return report.verdict, 100 * report.summary["systems"][0]["dev"]["f1"]
+    return report.verdict, 100 * report.systems[0]["dev"]["f1"]
 
 
 def relabelled(rename):

@@ -1,4 +1,8 @@
+import json
+import shutil
+import subprocess
 import sys
+from contextlib import nullcontext
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -6,9 +10,11 @@ from pathlib import Path
 import pytest
 from pydantic import BaseModel
 
-from storage.checkpoints import InputFile, Store, key_of
-from tasks.run import Builder, InputChanged, Missing, Observer, Step, report_progress
-from tasks.sources import fingerprint
+from storage.checkpoints import InputFile, Store
+from storage.keys import fingerprint
+from storage.steps import InputChanged, Step, report_progress
+from tasks.running.run import Run
+from tasks.running.watching import Observer
 
 
 @dataclass
@@ -37,7 +43,7 @@ def append_to_input(folder, file):
 
 
 def key(value):
-    return key_of(Step("step", write, value=value).ingredients())
+    return Step("step", write, value=value).key
 
 
 @pytest.fixture
@@ -76,7 +82,7 @@ def test_the_source_closure_follows_every_import_that_can_run(tmp_path, monkeypa
         "near": "TEMPLATE = 'page.html'",
         "hints": "",
         "unused": "import polars",
-        "plugins/__init__": "from importlib import import_module as load",
+        "plugins/__init__": "def load():\n from toy.plugins import crf",
         "plugins/crf": "import sklearn.base",
     }
     for name, source in {f"{name}.py": text for name, text in modules.items()}.items() | {
@@ -98,18 +104,51 @@ def test_the_source_closure_follows_every_import_that_can_run(tmp_path, monkeypa
     assert "toy.stage" not in sys.modules
 
 
-def test_training_depends_on_the_learners_and_not_on_the_machinery():
-    sources = fingerprint("tasks.train")["source"]
-    assert "nerloom.learners.memory.learner" in sources
-    assert not {"tasks.run", "tasks.publish", "storage.checkpoints"} & set(sources)
+def test_a_key_survives_an_unrelated_edit_and_the_arrival_of_torch(tmp_path):
+    for package in ("nerloom", "tasks", "storage"):
+        ignored = shutil.ignore_patterns("__pycache__", "*.jsonl")
+        shutil.copytree(Path(__file__).parents[2] / package, tmp_path / package, ignore=ignored)
+    steps = ["ingest", "segment", "train", "report", "encoding"]
+    script = (
+        "import json; from storage.keys import fingerprint; "
+        f"print(json.dumps({{name: fingerprint('tasks.steps.' + name) for name in {steps}}}))"
+    )
+
+    def fingerprints():
+        return json.loads(subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path))
+
+    def changed_by(file):
+        before = fingerprints()
+        with (tmp_path / file).open("a") as edited:
+            edited.write("\n")
+        return [name for name, now in fingerprints().items() if now != before[name]]
+
+    assert [name for name, now in fingerprints().items() if "torch" in now["library"]] == ["encoding"]
+    assert changed_by("tasks/train.py") == changed_by("nerloom/config/schema.py") == []
+    assert changed_by("nerloom/evaluation/report.css") == ["report"]
+    assert {"train"} <= set(changed_by("nerloom/learners/crf/gradient.py")) <= {"segment", "train", "report"}
+
+
+def test_a_kernel_is_compiled_again_when_one_that_it_calls_is_edited(tmp_path):
+    (package := tmp_path / "sums").mkdir()
+    (package / "__init__.py").touch()
+    kernel = "from nerloom.base.kernels import kernel\n{}\n@kernel\ndef {}():\n    return {}\n"
+    (package / "outer.py").write_text(kernel.format("from sums.inner import inner", "outer", "inner()"))
+
+    def result_and_hits(value):
+        (package / "inner.py").write_text(kernel.format("", "inner", value))
+        script = "from sums.outer import outer; print(outer(), len(outer.stats.cache_hits))"
+        return subprocess.check_output([sys.executable, "-B", "-c", script], cwd=tmp_path, text=True).split()
+
+    assert [result_and_hits(value) for value in (1, 1, 2)] == [["1", "0"], ["1", "1"], ["2", "0"]]
 
 
 def test_a_rebuild_says_what_changed(store, tmp_path):
     def reasons(text, k):
         (tmp_path / "train.conll").write_text(text)
-        builder = Builder(store=store)
+        builder = Run(store)
         builder.step(Step("train", write, file=InputFile(tmp_path / "train.conll"), spec=Spec(k)))
-        return builder.reasons
+        return builder.stage.reasons
 
     assert reasons("a", 5) == ["train: not built yet"]
     assert reasons("a", 5) == []
@@ -120,30 +159,30 @@ def test_a_failed_batch_resumes_at_the_step_that_failed(store, tmp_path):
     (flag := tmp_path / "flag").touch()
     steps = [Step(f"fold-{number}", fail_on_flag, number=number, flag=str(flag)) for number in range(3)]
     with pytest.raises(RuntimeError, match="broken"):
-        Builder(store=store).steps(steps)
+        Run(store).steps(steps)
     flag.unlink()
-    builder = Builder(store=store)
+    builder = Run(store)
     assert [(made.path / "out").read_text() for made in builder.steps(steps)] == ["0", "1", "2"]
-    assert builder.reasons == ["fold-2: not built yet"]
+    assert builder.stage.reasons == ["fold-2: not built yet"]
 
 
 def test_nothing_is_stored_if_an_input_changes_while_it_is_read(store, tmp_path):
     (path := tmp_path / "train.conll").write_text("a")
     with pytest.raises(InputChanged, match=r"train\.conll changed"):
-        Builder(store=store).step(Step("ingest", append_to_input, file=InputFile(path)))
+        Run(store).step(Step("ingest", append_to_input, file=InputFile(path)))
     assert not list(store.entries())
 
 
 def test_a_dry_run_stops_at_what_is_missing(store):
-    with pytest.raises(Missing) as stopped:
-        Builder(store=Store(store.root, read_only=True)).steps([Step(name, write) for name in "abc"])
-    assert stopped.value.reasons == ["a and 2 more: not built yet"]
+    dry = Run(Store(store.root, read_only=True))
+    stage = dry.perform(lambda run: run.steps([Step(name, write) for name in "abc"]), [])
+    assert (stage.status, stage.reasons) == ("would run", ["a and 2 more: not built yet"])
     assert not store.root.exists()
 
 
 def test_progress_within_a_step_reaches_the_observer(store):
     observer, seen = Observer(), []
     observer.progress = seen.append
-    Builder(store=store, observer=observer).step(Step("a", write))
+    Run(store, watch=lambda _: nullcontext(observer)).perform(lambda run: run.step(Step("a", write)), [])
     report_progress(1, 4)
     assert seen == [0.0, 0.5, 1.0]

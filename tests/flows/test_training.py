@@ -2,18 +2,18 @@
 
 import json
 import shutil
+from importlib import import_module
 
 import pytest
 
-from flows.training_job import dry_run
+import flows
 from nerloom.base.errors import InputError
-from nerloom.config import load_config
 
 
 def test_a_run_with_nothing_new_changes_nothing(trained):
     trained.run()
     before = trained.snapshot()
-    statuses = {name: result.status for name, result in trained.run().results.items()}
+    statuses = {stage.name: stage.status for stage in trained.run().stages}
     assert [name for name, status in statuses.items() if status != "cached"] == ["embed", "tune"]
     assert statuses["embed"] == statuses["tune"] == "skipped"
     assert trained.snapshot() == before
@@ -25,7 +25,7 @@ def test_a_harvest_threshold_reruns_harvest_and_nothing_before_it(trained):
 
 def test_status_names_the_setting_and_writes_nothing(trained):
     before = trained.snapshot()
-    results = {each.name: each for each in dry_run(load_config(trained.config, {"harvest.max_entropy": 0.3}))}
+    results = trained.status({"harvest.max_entropy": 0.3})
     assert [results[name].status for name in ("stack", "harvest", "retrain")] == [
         "cached",
         "would run",
@@ -36,31 +36,31 @@ def test_status_names_the_setting_and_writes_nothing(trained):
 
 
 def test_only_rebuilds_one_stage_and_stops(trained):
-    job = trained.run(rerun="segment")
-    assert [(name, each.status) for name, each in job.results.items()] == [
+    job = trained.run(only="segment")
+    assert [(each.name, each.status) for each in job.stages] == [
         ("ingest", "cached"),
         ("segment", "built"),
     ]
 
 
 def test_from_rebuilds_all_that_follows(trained):
-    assert trained.built(rerun="harvest", following=True) == ["harvest", "retrain", "evaluate"]
+    assert trained.built(start="harvest") == ["harvest", "retrain", "evaluate"]
 
 
 def test_only_refuses_a_missing_upstream(fresh):
     with pytest.raises(InputError, match="train cannot run alone, since ingest"):
-        fresh.run(rerun="train")
+        fresh.run(only="train")
     assert not fresh.storage.exists()
 
 
 def test_a_misspelt_stage_gets_a_suggestion(fresh):
     with pytest.raises(InputError, match='Did you mean "harvest"'):
-        fresh.run(rerun="harvset")
+        fresh.run(only="harvset")
 
 
 def test_a_lost_fold_is_all_that_is_rebuilt(trained):
     shutil.rmtree(trained.storage / "checkpoints" / "train.seed_lists.fold-2")
-    reasons = [reason for result in trained.run().results.values() for reason in result.reasons]
+    reasons = [reason for result in trained.run().stages for reason in result.reasons]
     assert reasons == ["train/seed_lists/fold-2: not built yet"]
 
 
@@ -89,11 +89,34 @@ def test_bad_input_exits_2_with_one_message_and_creates_no_store(fresh, words, m
     assert not fresh.storage.exists()
 
 
-def test_no_tracking_never_imports_prefect(trained, monkeypatch):
-    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
-    result = trained.command("run", "--no-tracking", "--json")
-    assert "flows.chain" in result.stderr and " prefect" not in result.stderr
-    outcome = json.loads(result.stdout)
+def test_each_stage_is_a_prefect_task_named_as_its_module(trained):
+    from prefect import Task
+
+    from flows.training import STAGES
+
+    assert list(trained.status()) == STAGES
+    for name in STAGES:
+        declared = getattr(import_module(f"tasks.{name}"), name)
+        assert isinstance(declared, Task) and declared.name == name
+
+
+def test_from_spares_a_stage_that_does_not_depend_on_it(trained):
+    assert trained.built(start="embed")[:2] == ["featurize", "train"]
+
+
+def test_a_reason_names_the_step_whose_output_changed(trained):
+    reasons = trained.run({"systems.seed_lists.settings.k": 9}).stage("harvest").reasons
+    assert "the output of train/seed_lists changed" in reasons[0]
+
+
+def test_no_tracking_needs_no_server_and_python_gets_what_the_command_prints(trained, monkeypatch, tmp_path):
+    monkeypatch.setenv("PREFECT_HOME", str(tmp_path / "home"))
+    outcome = json.loads(trained.command("run", "--no-tracking", "--json").stdout)
+    assert not list(tmp_path.glob("home/*.db"))
+    result = flows.train(trained.config, tracking=False)
+    assert (str(result.model), str(result.report), result.systems) == tuple(
+        map(outcome.get, ("model", "report", "systems"))
+    )
     assert outcome["model"] == outcome["live"] == str(trained.registry.folder(trained.registry.live()))
     assert [system["name"] for system in outcome["systems"]] == [
         "initial",

@@ -4,12 +4,11 @@ from functools import cache
 import pytest
 from typer.testing import CliRunner
 
+import flows
 import nerloom
-from flows.training_job import TrainingJob
 from nerloom.config import load_config
 from nerloom.sample import FOLDER
 from nerloom_cli.main import app
-from tasks.run import Observer
 
 ATTACKS = [
     "</p><script>document.title='run'</script>",
@@ -23,12 +22,8 @@ LABEL = "<i>'\"[red]{x}&"
 def run_chain(storage, language="en", **settings):
     sample = FOLDER / language
     files = {f"data.{split}": sample / f"{split}.jsonl" for split in ("train", "dev", "test")}
-    with TrainingJob(
-        load_config(None, {"language": language, "storage": storage, **files, **settings})
-    ) as job:
-        for stage in job.pending:
-            job.run(stage, Observer())
-    return job
+    config = load_config(None, {"language": language, "storage": storage, **files, **settings})
+    return flows.train(config, tracking=False)
 
 
 def hostile_corpus(folder):
@@ -92,7 +87,7 @@ def job(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def tagger(job):
-    return cache(lambda name: nerloom.load(job(name).store.root))
+    return cache(lambda name: nerloom.load(job(name).storage))
 
 
 @pytest.fixture(scope="session")

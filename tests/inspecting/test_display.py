@@ -50,7 +50,7 @@ def text_file(tmp_path):
 
 
 def test_to_html(job, command, text_file):
-    page = Page(command("tag", job("fast").store.root, text_file, "--to", "html").stdout)
+    page = Page(command("tag", job("fast").storage, text_file, "--to", "html").stdout)
     assert page.tags[-3:] == ["p", "mark", "b"] and "Ada OkaforPER left <b>." in page.text
 
 
@@ -60,7 +60,7 @@ def test_to_html(job, command, text_file):
     [(None, "", "\x1b["), (None, "1", "[Ada Okafor PER] left"), ("jsonl", "", "{")],
 )
 def test_a_terminal_gets_colour_unless_told_otherwise(job, text_file, monkeypatch, to, no_colour, start):
-    storage, (reader, writer) = job("fast").store.root, os.openpty()
+    storage, (reader, writer) = job("fast").storage, os.openpty()
     monkeypatch.setenv("NO_COLOR", no_colour)
     with (
         os.fdopen(reader, "rb", 0) as screen,
@@ -74,4 +74,4 @@ def test_a_terminal_gets_colour_unless_told_otherwise(job, text_file, monkeypatc
 
 
 def test_a_pipe_gets_json(job, command, text_file):
-    assert json.loads(command("tag", job("fast").store.root, text_file).stdout)["entities"]
+    assert json.loads(command("tag", job("fast").storage, text_file).stdout)["entities"]

@@ -66,7 +66,7 @@ def test_a_crfs_score_is_the_margin_over_every_path_without_the_entity(tagger):
 
 
 def test_a_copied_memory_model_quotes_its_examples_with_file_and_line(job, sample, tmp_path):
-    folder = shutil.copytree(job("memory").outputs["evaluate/model"].path, tmp_path / "model")
+    folder = shutil.copytree(job("memory").model, tmp_path / "model")
     assert "holds the training text" in (folder / "README.md").read_text("utf-8")
     evidence = [
         piece for each in nerloom.load(folder).explain(TEXT, expected="spring") for piece in each.evidence
@@ -117,7 +117,7 @@ def test_lists_vectors_transitions_and_other_mentions_are_evidence(tagger):
 )
 def test_features_in_words(job, tagger, template, focus, words):
     model = tagger("fast")
-    first_stage = load_part(job("fast").outputs["train/crf"].path)
+    first_stage = load_part(job("fast").checkpoint("train/crf").path)
     table = TokenTable(model.table([Document(TEXT)]).tokens, model.sources | by_column([first_stage]))
     spans = np.array([[first, end, model.labels.index("PER")] for first, end in ((0, 2), (8, 9))])
     tags = first_stage.spec.scheme.encode(spans, table.tokens.sentence_starts)
@@ -155,7 +155,7 @@ def test_bad_questions_are_refused(tagger, arguments, message):
 
 
 def test_the_command(job, tagger, command):
-    storage = job("fast").store.root
+    storage = job("fast").storage
     explanations = tagger("fast").explain(TEXT, expected=["spring"])
     assert command("explain", storage, TEXT, "--expect", "spring").stdout == "".join(
         f"{each}\n\n" for each in explanations
@@ -168,5 +168,5 @@ def test_the_command(job, tagger, command):
 def test_markup_stays_text(job, command, hostile):
     attacks, label = hostile
     options = [word for attack in attacks for word in ("--expect", attack)]
-    text = command("explain", job("hostile").store.root, " ".join(attacks), *options, "--label", label).stdout
+    text = command("explain", job("hostile").storage, " ".join(attacks), *options, "--label", label).stdout
     assert all(words in text for words in (attacks[2], label, r"\x1b[31m")) and "\x1b" not in text

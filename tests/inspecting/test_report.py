@@ -5,12 +5,11 @@ from statistics import mode
 import pytest
 
 from nerloom.evaluation import report
-from tasks.publish import read_summary
-from tasks.report import REPORT, passages_of, suspected_mistakes, write_report
+from tasks.steps.report import SplitFiles, suspected_mistakes
 
 
 def path_of(job):
-    return job.outputs["evaluate/report"].path / REPORT
+    return job.report
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +78,7 @@ def test_a_phone_need_not_scroll_sideways(job, visit, name):
 
 
 def test_the_page_has_the_runs_own_figures(job, visit):
-    page, (crf, stacking) = visit(path_of(job("fast"))), read_summary(job("fast").outputs)["systems"]
+    page, (crf, stacking) = visit(path_of(job("fast"))), job("fast").systems
     scores = [f"{100 * system[split]['f1']:.2f}" for system in (crf, stacking) for split in ("dev", "test")]
     assert page.locator(".systems .key").all_inner_texts() == scores
     gains = [float(text.replace("−", "-")) for text in page.locator(".gain b").all_inner_texts()]
@@ -98,20 +97,23 @@ def test_tuning_and_the_harvest_are_shown(job):
     assert "<mark>" in page.partition("The harvest for student")[2]
 
 
-def test_a_long_list_of_errors_is_sampled(job, tmp_path, monkeypatch):
+def test_a_long_list_of_errors_is_sampled(chain, tmp_path, monkeypatch):
     monkeypatch.setattr(report, "_ERRORS_A_KIND", 1)
-    made = {name: each for name, each in job("hostile").outputs.items() if name != "publish/model"}
-    write_report(tmp_path, made, {}, {})
-    errors = (tmp_path / REPORT).read_text("utf-8").partition('id="errors"')[2].partition("</section>")[0]
+    errors = (
+        chain(tmp_path, **{"systems.crf.features": ["guess_chunk"]})
+        .report.read_text("utf-8")
+        .partition('id="errors"')[2]
+        .partition("</section>")[0]
+    )
     assert "An even sample" in errors and errors.count("<li") <= 4
 
 
 def test_a_rerun_keeps_the_report_and_test_data_does_not_reach_the_model(job, chain):
     first = job("chinese")
-    again = chain(first.store.root, "zh")
-    assert again.results["evaluate"].status == "cached" and path_of(again) == path_of(first)
-    chain_without_test = chain(first.store.root, "zh", **{"data.test": []})
-    assert chain_without_test.outputs["evaluate/model"].digest == first.outputs["evaluate/model"].digest
+    again = chain(first.storage, "zh")
+    assert again.stage("evaluate").status == "cached" and path_of(again) == path_of(first)
+    chain_without_test = chain(first.storage, "zh", **{"data.test": []})
+    assert chain_without_test.checkpoint("evaluate/model").digest == first.checkpoint("evaluate/model").digest
     assert "F1 on test" not in path_of(chain_without_test).read_text("utf-8")
 
 
@@ -122,7 +124,9 @@ def test_a_planted_mistake_is_among_the_first_suspects(chain, sample, tmp_path):
     line, entity = next(mention for mention in mentions if mention[1]["text"] == name)
     entity["label"] = "PER"
     (tmp_path / "noisy.jsonl").write_text("\n".join(map(json.dumps, records)))
-    made = chain(tmp_path / "storage", **{"data.train": tmp_path / "noisy.jsonl"}).outputs
-    training = passages_of(made, "train")
-    suspects = [training.around(each.start, each.end) for each, _ in suspected_mistakes(made, training)[:5]]
+    made = chain(tmp_path / "storage", **{"data.train": tmp_path / "noisy.jsonl"})
+    tokens, out_of_fold = made.checkpoint("segment/train"), made.stage("train").result.out_of_fold["crf"]
+    training = SplitFiles(made.stage("ingest").result.splits["train"], tokens, {}).passages()
+    mistakes = suspected_mistakes(training, tokens, out_of_fold)
+    suspects = [training.around(each.start, each.end) for each, _ in mistakes[:5]]
     assert (name, "noisy.jsonl", line) in [(each.text, each.file, each.line) for each in suspects]

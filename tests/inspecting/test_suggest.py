@@ -60,7 +60,7 @@ def test_a_long_stream_is_not_kept_and_loses_nothing_good(tagger, monkeypatch):
 @pytest.mark.parametrize("to", [(), ("--to", "label-studio")])
 def test_the_command_writes_what_annotation_tools_read(job, tagger, command, tmp_path, to):
     raw, written = FOLDER / "en/raw.txt", tmp_path / "next.json"
-    command("suggest", job("fast").store.root, raw, "-n", 3, "-o", written, *to)
+    command("suggest", job("fast").storage, raw, "-n", 3, "-o", written, *to)
     expected = tagger("fast").suggest(raw.read_text("utf-8").splitlines(), 3)
     back = read_corpus([written], ReadOptions(predicted=True)).documents
     assert [(each.text, [entity[:3] for entity in each.entities]) for each in back] == [

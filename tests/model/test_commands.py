@@ -49,11 +49,7 @@ def test_the_run_eval_and_tag_then_score_agree(command, fast, format):
     gold = FOLDER / "en" / "test.jsonl"
     command("tag", fast.model, gold, "--to", format, "-o", f"tagged.{format}")
     scored = json.loads(command("score", gold, f"tagged.{format}", "--json"))
-    assert (
-        scored
-        == json.loads(command("eval", fast.model, gold, "--json"))
-        == fast.systems[fast.selected]["test"]
-    )
+    assert scored == json.loads(command("eval", fast.model, gold, "--json")) == fast.scores("test")
 
 
 def test_tag_takes_its_format_from_the_output_and_never_replaces_its_input(command, fast, tmp_path):

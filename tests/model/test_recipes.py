@@ -32,15 +32,15 @@ def test_any_learner_stacks_and_harvests_in_any_language(train, language, learne
     if learner == "boosting":
         systems["first"]["settings"] = {"rounds": 300}
     run = train(language, recipe="boosting", systems={"boosting": None, "gazetteer": None} | systems)
-    assert list(run.systems) == list(systems)
-    assert json.loads((run.outputs["harvest/for-student"].path / "harvest.json").read_text())["kept"] > 0
+    assert run.names == list(systems)
+    assert json.loads((run.checkpoint("harvest/for-student").path / "harvest.json").read_text())["kept"] > 0
     assert min(run.f1("test", name) for name in systems) > 50
-    assert deployed_scores(run, FOLDER / language / "test.jsonl") == run.systems[run.selected]["test"]
+    assert deployed_scores(run, FOLDER / language / "test.jsonl") == run.scores("test")
 
 
 def test_another_learner_is_tuned_on_a_grid_from_the_config(train):
     run = train(**{"tune.grids.crf": {"rate": [1e-9, 0.2], "window": [0, 2]}})
-    assert json.loads((run.outputs["tune/crf"].path / "best.json").read_text())["rate"] == 0.2
+    assert json.loads((run.checkpoint("tune/crf").path / "best.json").read_text())["rate"] == 0.2
 
 
 def test_the_model_is_the_same_at_any_thread_count_and_whatever_the_test_set(train, monkeypatch):
@@ -55,14 +55,8 @@ def test_the_model_is_the_same_at_any_thread_count_and_whatever_the_test_set(tra
                 "data.test": FOLDER / "en" / f"{test}.jsonl",
             },
         )
-        models.append(
-            {
-                name: each.digest
-                for name, each in run.outputs.items()
-                if name.startswith(("retrain", "evaluate/model"))
-            }
-        )
-    assert models[0] == models[1] and len(models[0]) == 2
+        models.append([run.checkpoint(step).digest for step in ("retrain/self_trained", "evaluate/model")])
+    assert models[0] == models[1]
 
 
 def test_a_new_test_file_retrains_nothing(train, tmp_path):
@@ -148,7 +142,7 @@ def test_it_trains_sensibly_on(change, floor, train, records, tmp_path):
 def test_twenty_sentences_are_enough_to_start(train, records):
     run = train(records=records("train")[:4], **{"data.test": FOLDER / "en" / "test.jsonl"})
     assert run.f1("test") > 25
-    assert "too few to choose by" in (run.outputs["evaluate/summary"].path / "summary.json").read_text()
+    assert "too few to choose by" in run.notes[0]
 
 
 @pytest.mark.parametrize("recipe", ["fast", "memory", "boosting", "ensemble"])

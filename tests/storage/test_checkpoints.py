@@ -45,8 +45,8 @@ def test_a_part_keeps_its_digest_when_another_file_changes(store):
     first = store.build("a", INGREDIENTS, fill).checkpoint
     second = store.build("b", INGREDIENTS, lambda folder: (folder / "labels.txt").write_text("PER") and None)
     assert first.digest != second.checkpoint.digest
-    assert first.part("labels.txt").digest == second.checkpoint.part("labels.txt").digest
-    assert first.part("labels.txt").path.read_text() == "PER"
+    assert first.file("labels.txt").digest == second.checkpoint.file("labels.txt").digest
+    assert first.file("labels.txt").path.read_text() == "PER"
 
 
 def alter_keeping_size_and_time(entry):
@@ -118,7 +118,7 @@ Store(pathlib.Path({str(store.root)!r})).build("step", {INGREDIENTS!r}, die)
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == -signal.SIGKILL
     assert store.find("step", KEY) is None
-    assert "half" not in store.build("step", INGREDIENTS, fill).checkpoint.parts
+    assert "half" not in store.build("step", INGREDIENTS, fill).checkpoint.digests
 
 
 def test_rivals_for_one_step_build_it_once(store):

@@ -41,7 +41,7 @@ def test_prune_spares_a_running_job_even_after_a_later_one_completes(store):
     run_with(store, 2).complete()
     prune(store)
     assert stored(store) == [1, 2]
-    running.release()
+    running.close()
 
 
 def test_prune_spares_a_step_that_is_being_built(store):
@@ -50,7 +50,7 @@ def test_prune_spares_a_step_that_is_being_built(store):
 
 
 def test_a_failed_run_can_resume_until_another_completes(store):
-    run_with(store, 1).release()
+    run_with(store, 1).close()
     prune(store)
     assert stored(store) == [1]
     run_with(store, 2).complete()

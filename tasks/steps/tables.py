@@ -1,6 +1,5 @@
 """References to a split's token table, which several stages each add columns to."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -13,8 +12,7 @@ from nerloom.features.table_files import StoredColumns, load_tokens
 from nerloom.model.parts import load_part, sources_for
 from nerloom.system import Labelled, SystemSpec
 from storage.checkpoints import Checkpoint
-
-DOCUMENTS, LISTS, SPANS = "documents.parquet", "lists.parquet", "spans.npy"
+from tasks.steps.names import SPANS
 
 
 @dataclass(frozen=True)
@@ -28,8 +26,8 @@ class TableFiles:
     bases: tuple[SystemSpec, ...] = ()
     """Systems whose tags are among the stored columns."""
 
-    def with_parts(self, parts: Mapping[str, Checkpoint]) -> Self:
-        return replace(self, parts=tuple(parts.values()))
+    def with_columns(self, *stored: Checkpoint | None) -> Self:
+        return replace(self, columns=(*self.columns, *filter(None, stored)))
 
     def open(self, *loaded: Source) -> TokenTable:
         parts = [load_part(part.path) for part in self.parts]

@@ -14,8 +14,10 @@ from prefect.artifacts import (
 )
 from prefect.states import Completed, State
 
-from flows.job import Report
-from tasks.run import Observer
+from tasks.evaluate import Evaluated
+from tasks.publish import Verdict
+from tasks.running.run import Run
+from tasks.running.watching import Observer
 
 PROGRESS_SECONDS = 3.0
 
@@ -63,13 +65,13 @@ class PrefectObserver(Observer):
                     update_progress_artifact(bar, shown := self._percent)
 
 
-def conclude(report: Report | None) -> State:
+def conclude(run: Run, evaluated: Evaluated, verdict: Verdict) -> State:
     """Show the scores, and end the flow run in a state that says whether its model is live."""
-    if not report:
+    if not run.tracked or not evaluated:
         return Completed()
-    rows = [_row(system, report.summary["selected"]) for system in report.summary["systems"]]
+    rows = [_row(system, evaluated.selected) for system in evaluated.systems]
     create_table_artifact(rows, key="nerloom-scores", description="Entity scores of each system, in percent")
-    if not (verdict := report.verdict):
+    if not verdict:
         return Completed()
     create_markdown_artifact(verdict.text, key="nerloom-verdict", description="What became of the model")
     if verdict.is_live:

@@ -1,4 +1,4 @@
-"""Prefect's server as a child process: `python -m flows.server_process [PORT]`.
+"""Prefect's server as a child process: `python -m flows.hosting.server_process [PORT]`.
 
 It prints its API's address when it is ready, and stops when its standard input closes, so even a
 parent that is killed leaves no server behind. Without a port it has no UI and no scheduler.

@@ -33,7 +33,13 @@ class Server:
             # -P keeps a user's own flows.py out of the way. In a session of its own, the server outlasts
             # a Ctrl-C for long enough to record it.
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "flows.server_process", *([] if port is None else [str(port)])],
+                [
+                    sys.executable,
+                    "-P",
+                    "-m",
+                    "flows.hosting.server_process",
+                    *([] if port is None else [str(port)]),
+                ],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._log,

@@ -1,0 +1,1 @@
+"""What the stages are declared with, and what they run in."""

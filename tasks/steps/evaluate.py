@@ -1,0 +1,47 @@
+"""Scoring a system as it would be deployed, and packaging it as a model."""
+
+import json
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+
+from nerloom.corpus.parquet import load_documents
+from nerloom.corpus.passages import joined_entities
+from nerloom.corpus.splits import sentence_keys
+from nerloom.evaluation.scores import score
+from nerloom.model.card import model_card
+from nerloom.model.folder import TRAINING_TEXT, write_model
+from nerloom.model.model import Deployment, Model
+from nerloom.model.parts import describe_part, load_part
+from nerloom.system import SystemSpec
+from nerloom.text.segment import segment
+from storage.checkpoints import Checkpoint
+from tasks.steps.names import PREDICTED, SCORES
+from tasks.steps.tables import TableFiles
+
+
+def score_system(
+    folder: Path, table: TableFiles, documents: Checkpoint, parts: list[Checkpoint], deployment: Deployment
+) -> None:
+    loaded, gold = [load_part(part.path) for part in parts], load_documents(documents.path)
+    predicted = Model(loaded, deployment).tag_table(table.open(*loaded), gold)
+    (folder / SCORES).write_text(json.dumps(score(gold, predicted).to_json()))
+    (folder / PREDICTED).write_text(json.dumps(joined_entities(predicted)))
+
+
+def package(
+    folder: Path,
+    parts: list[Checkpoint],
+    training: Checkpoint,
+    deployment: Deployment,
+    dev: Checkpoint,
+) -> None:
+    folders, language = {part.step.replace("/", "-"): part.path for part in parts}, deployment.language
+    spec = SystemSpec.from_json(describe_part(parts[-1].path)["spec"])
+    trained_on = np.unique(sentence_keys(segment(load_documents(training.path), language)))
+    card = model_card(spec, language, list(folders), len(trained_on), json.loads(dev.path.read_bytes()))
+    if spec.learner == "memory":
+        shutil.copyfile(training.path, folder / TRAINING_TEXT)
+    write_model(folder, folders, trained_on, card, deployment=asdict(deployment))

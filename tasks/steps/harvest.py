@@ -1,0 +1,92 @@
+"""Labelling a shard of raw text, and choosing what to keep of it."""
+
+import json
+from dataclasses import asdict, dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from nerloom.corpus.parquet import load_documents
+from nerloom.features.catalogue import PARTS_OF_SPEECH
+from nerloom.features.encoder.part import Encoder
+from nerloom.features.encoder.passages import EncoderInput
+from nerloom.features.encoder.settings import COLUMN
+from nerloom.features.table import Source, TokenTable
+from nerloom.features.table_files import load_sentence_starts, save_columns, save_tokens
+from nerloom.features.templates import family
+from nerloom.model.parts import load_part, sources_for
+from nerloom.system.harvesting import Thresholds, worth_keeping
+from nerloom.text.segment import segment
+from storage.checkpoints import Checkpoint
+from storage.steps import report_progress
+from tasks.steps.encoder_states import read_states
+from tasks.steps.names import SPANS
+
+_ASSESSMENT = "assessment.parquet"
+_COSTLY = (*PARTS_OF_SPEECH, "tag", "confidence")
+
+
+@dataclass(frozen=True)
+class RawShard:
+    documents: Checkpoint
+    most_tokens: int
+    language: str
+
+    @property
+    def name(self) -> str:
+        return f"shard-{self.documents.digest[:12]}"
+
+    def open(self, *parts: Source) -> TokenTable:
+        documents = load_documents(self.documents.path)
+        tokens = segment(documents, self.language)
+        if len(tokens) > self.most_tokens:
+            starts = tokens.sentence_starts[tokens.document_starts]
+            tokens = segment(documents[: starts.searchsorted(self.most_tokens)], self.language)
+        return TokenTable(tokens, sources_for(self.language, parts))
+
+
+def cut_raw_passages(folder: Path, shard: RawShard) -> None:
+    EncoderInput.of(shard.open(), shard.language).save(folder)
+
+
+def label_shard(folder: Path, shard: RawShard, parts: list[Checkpoint], states: list[Checkpoint]) -> None:
+    loaded = _teacher_parts(tuple(part.path for part in parts))
+    table, teacher = shard.open(*loaded), loaded[-1]
+    tokens = table.tokens
+    if states:
+        encoder = next(part for part in loaded if isinstance(part, Encoder))
+        table.made[COLUMN] = encoder.standardised(EncoderInput.of(table, shard.language), read_states(states))
+    assessment = teacher.learner.assess(teacher.maker.instances(table))
+    save_tokens(tokens, folder)
+    save_columns(
+        {column: table[column] for column in sorted(table.made) if family(column) in _COSTLY}, folder
+    )
+    np.save(folder / SPANS, teacher.spec.scheme.decode(assessment.pop("tag"), tokens.sentence_starts))
+    pl.DataFrame(assessment).write_parquet(folder / _ASSESSMENT)
+
+
+@lru_cache(maxsize=1)
+def _teacher_parts(folders: tuple[Path, ...]) -> list[Any]:
+    """Loaded once for all shards. The folders are named by their content, so this cannot go stale."""
+    return list(map(load_part, folders))
+
+
+def choose(
+    folder: Path, shards: list[Checkpoint], thresholds: Thresholds, whole_sentences: bool, student: str
+) -> list[str]:
+    kept = total = 0
+    for number, shard in enumerate(shards):
+        assessment = {
+            column.name: column.to_numpy() for column in pl.read_parquet(shard.path / _ASSESSMENT, glob=False)
+        }
+        keep = worth_keeping(
+            assessment, load_sentence_starts(shard.path), thresholds, whole_sentences=whole_sentences
+        )
+        np.save(folder / f"{number}.npy", keep)
+        kept, total = kept + int(keep.sum()), total + len(keep)
+        report_progress(number + 1, len(shards))
+    (folder / "harvest.json").write_text(json.dumps({"kept": kept, "tokens": total, **asdict(thresholds)}))
+    return [f"Harvested {kept:,} of {total:,} raw tokens ({kept / total:.1%}) for {student}."]

@@ -1,0 +1,117 @@
+"""Reading and checking the user's files."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from nerloom.base.errors import InputError
+from nerloom.corpus.checks import check_corpus
+from nerloom.corpus.name_lists import read_name_lists
+from nerloom.corpus.parquet import load_documents, save_documents, save_name_lists
+from nerloom.corpus.reading import Corpus, Dropped, ReadOptions, Repair, read_corpus
+from nerloom.corpus.splits import hold_out
+from nerloom.text.language import detect_language
+from nerloom.text.segment import segment
+from storage.checkpoints import Checkpoint, InputFile
+from storage.keys import first_and_more
+from tasks.steps.names import DOCUMENTS, LISTS, NOTES
+
+
+def read_training(
+    folder: Path, files: list[InputFile], options: ReadOptions, language: str | None, dev_share: float | None
+) -> None:
+    corpus = _read(files, options)
+    language = language or detect_language(document.text for document in corpus.documents)
+    train, dev = hold_out(corpus.documents, dev_share, language) if dev_share else (corpus.documents, [])
+    if not any(document.entities for document in train):
+        train, dev = corpus.documents, []
+    _save(replace(corpus, documents=train), folder / "train")
+    if dev_share:
+        _save(Corpus(dev), folder / "dev")
+    labels = sorted({entity.label for document in train for entity in document.entities})
+    given = [
+        set(document.tokens.columns if document.tokens else ()) for document in train if document.text.strip()
+    ]
+    in_documents = bool(np.diff(segment(train, language, honour_entities=True).document_starts).max() > 1)
+    about = {
+        "language": language,
+        "labels": labels,
+        "in_documents": in_documents,
+        "columns": sorted(set.intersection(*given)),
+    }
+    (folder / "corpus.json").write_text(json.dumps(about))
+
+
+def read_split(folder: Path, files: list[InputFile], options: ReadOptions) -> None:
+    _save(_read(files, options), folder)
+
+
+def read_lists(folder: Path, files: list[InputFile], encoding: str, labels: tuple[str, ...]) -> list[str]:
+    """The list per.txt is for the corpus's label PER."""
+    repairs: list[Repair] = []
+    lists = read_name_lists([file.path for file in files], encoding, on_repair=repairs.append)
+    spelling = {label.casefold(): label for label in labels}
+    lists = [
+        each if each.label in labels else replace(each, label=spelling.get(each.label.casefold(), each.label))
+        for each in lists
+    ]
+    save_name_lists(lists, folder / LISTS)
+    return [str(repair._replace(file=Path(repair.file).name)) for repair in repairs]
+
+
+def check(folder: Path, splits: dict[str, Checkpoint]) -> list[str]:
+    corpora = {split: _load(checkpoint) for split, checkpoint in splits.items()}
+    report = check_corpus(corpora)
+    (folder / "checks.json").write_text(json.dumps(report.to_json()))
+    return [*report.summary(), *_unlearnt_labels(corpora)]
+
+
+def _unlearnt_labels(corpora: dict[str, Corpus]) -> Iterator[str]:
+    """Scores on labels that training spells otherwise would mean nothing, and would blind the gate."""
+    labels = {
+        split: {entity.label for document in corpus.documents for entity in document.entities}
+        for split, corpus in corpora.items()
+    }
+    learnt = labels.pop("train")
+    for split, own in labels.items():
+        if unlearnt := sorted(own - learnt):
+            problem = f"{split} has labels that the training data lacks: {', '.join(unlearnt)}."
+            # A held-out tenth shares its file with training, and may simply have drawn a rare label.
+            sources = [{each.source for each in corpora[name].documents} for name in ("train", split)]
+            misspelt = {label.casefold() for label in unlearnt} & {label.casefold() for label in learnt}
+            if (misspelt or not own & learnt) and not sources[1] <= sources[0]:
+                file = corpora[split].documents[0].source
+                raise InputError(f"{file}: {problem} Use the training data's: {', '.join(sorted(learnt))}.")
+            yield problem
+
+
+def _read(files: list[InputFile], options: ReadOptions) -> Corpus:
+    corpus = read_corpus([file.path for file in files], options).as_tags()
+    if not any(document.entities for document in corpus.documents):
+        place = first_and_more([str(file.path) for file in files])
+        raise InputError(
+            f"{place}: no entities found. Annotate some or, if this is raw text, give it as `unannotated`."
+        )
+    return corpus
+
+
+def _save(corpus: Corpus, folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    save_documents(corpus.documents, folder / DOCUMENTS)
+    notes = [
+        [note._replace(file=Path(note.file).name) for note in kind]
+        for kind in (corpus.dropped, corpus.repairs)
+    ]
+    (folder / NOTES).write_text(json.dumps(notes))
+
+
+def _load(split: Checkpoint) -> Corpus:
+    dropped, repairs = split.json(NOTES)
+    return Corpus(
+        load_documents(split.path / DOCUMENTS),
+        [Dropped(*note) for note in dropped],
+        [Repair(*note) for note in repairs],
+    )
