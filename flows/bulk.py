@@ -27,7 +27,12 @@ def bulk_run(job: BulkJob, dask: str | None, **how: Any) -> Run:
 
 @flow(name="nerloom-bulk", persist_result=False)
 def bulk_tagging(
-    model: str, files: list[str], output: str, to: Literal["parquet", "jsonl"] = "parquet", dask: str = ""
+    model: str,
+    files: list[str],
+    output: str,
+    to: Literal["parquet", "jsonl"] = "parquet",
+    dask: str = "",
+    replace: bool = False,
 ) -> State:
     """Tag many files into a folder of shards. Running it again redoes only what is missing.
 
@@ -37,7 +42,8 @@ def bulk_tagging(
         output: The folder for the shards.
         to: Their format.
         dask: The address of a Dask scheduler, or nothing to tag here.
+        replace: Delete shards that the folder holds of other input.
     """
-    job = BulkJob(Path(model), list(map(Path, files)), Path(output).resolve(), to)
+    job = BulkJob(Path(model), list(map(Path, files)), Path(output).resolve(), to, replace=replace)
     resume = ["nerloom", "bulk", model, *files, "-o", output, "--to", to, *(["--dask", dask] if dask else [])]
     return deployed(chain, lambda: (bulk_run(job, dask, resume=shlex.join(resume)), job))

@@ -33,8 +33,9 @@ class Outcome:
         if not evaluated:
             return cls(registry.root, None, live, None, None, stages, [], [], None)
         model = registry.folder(verdict.version) if verdict else evaluated.model.path
-        found = evaluated.report.path, evaluated.selected, stages, evaluated.systems, evaluated.notes
-        return cls(registry.root, model, live, *found, verdict or None)
+        report = verdict.report if verdict else evaluated.report.path
+        found = evaluated.selected, stages, evaluated.systems, evaluated.notes
+        return cls(registry.root, model, live, report, *found, verdict or None)
 
     def stage(self, name: str) -> StageRecord:
         return next(stage for stage in self.stages if stage.name == name)

@@ -16,6 +16,7 @@ from flows.hosting.tracking import deployed
 from nerloom.base.errors import InputError, did_you_mean
 from nerloom.config import Config, load_config
 from storage.checkpoints import Store
+from storage.layout import check_store
 from tasks.embed import embed
 from tasks.evaluate import evaluate
 from tasks.featurize import featurize
@@ -58,8 +59,7 @@ def training_run(config: Config, *, dry: bool = False, **how: Any) -> Run:
     """A dry run writes nothing, and follows each stage only as far as the first step that it lacks."""
     if (stage := how.get("rebuild")) and stage not in STAGES:
         raise InputError(f'There is no stage "{stage}". {did_you_mean(stage, STAGES)}')
-    if config.storage.exists() and not config.storage.is_dir():
-        raise InputError(f"{config.storage} is a file, but storage must be a folder. Name another.")
+    check_store(config.storage)
     cluster = None if dry else dask_cluster(config.dask.address, config.storage)
     return Run(Store(config.storage, read_only=dry), cluster=cluster, **how)
 

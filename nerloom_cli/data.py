@@ -9,8 +9,9 @@ import typer
 
 from nerloom.base.terminal import printable
 from nerloom.corpus.options import ReadOptions, output_format
+from nerloom_cli.destination import open_output
 from nerloom_cli.options import AsJson, Files, Output, Reading, To, reading_option, with_option_group
-from nerloom_cli.output import open_output, print_notes, print_scores
+from nerloom_cli.output import print_notes, print_scores
 
 if TYPE_CHECKING:
     from nerloom.corpus.reading import Corpus
@@ -37,12 +38,13 @@ def convert(
     reading: Reading,
 ) -> None:
     """Write annotated files in another format."""
+    from nerloom.corpus.files import find_files
     from nerloom.corpus.writing import FORMATS, write_documents
 
     format = output_format(to, output)
     corpus = read_annotated(files, reading.options(predicted=predicted), as_tags=FORMATS[format].as_tags)
     print_notes(corpus)
-    with open_output(output) as stream:
+    with open_output(output, find_files(files)) as stream:
         write_documents(corpus.documents, stream, format)
 
 

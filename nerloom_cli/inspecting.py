@@ -7,8 +7,8 @@ import typer
 
 import nerloom
 from nerloom.corpus.options import output_format
+from nerloom_cli.destination import open_output
 from nerloom_cli.options import AsJson, Files, Model, Output, Reading, To, with_option_group
-from nerloom_cli.output import open_output
 
 if TYPE_CHECKING:
     from nerloom.inspection.evidence import Explanation

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nerloom.base.errors import InputError
+from nerloom.base.terminal import as_typed
 from nerloom_cli.config_options import DEFAULT_CONFIG, ConfigFile, config_path
 from nerloom_cli.options import AsJson, Files, Model, Reading, Tracking, with_option_group
 from nerloom_cli.output import say
@@ -81,7 +82,9 @@ def prune(
     from storage.checkpoints import Store
 
     registry = _registry(config, storage)
-    checkpoints, old_models = claims.prune(Store(registry.root)), registry.prune(keep)
+    # The report of a version that an earlier release made is among the checkpoints.
+    spare = ["evaluate/report"] if (live := registry.live()) and not registry.record(live) else []
+    checkpoints, old_models = claims.prune(Store(registry.root), spare), registry.prune(keep)
     typer.echo(f"Freed {checkpoints / 1e6:,.1f} MB of checkpoints and {old_models / 1e6:,.1f} MB of models.")
 
 
@@ -96,6 +99,7 @@ def bulk(
         Path | None, typer.Option(help=f"Read for dask.address. By default, {DEFAULT_CONFIG} if it is here.")
     ] = None,
     dask: Annotated[str | None, typer.Option(metavar="ADDRESS", help="In place of dask.address.")] = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Delete shards of other input.")] = False,
     tracking: Tracking = True,
     *,
     reading: Reading,
@@ -113,14 +117,15 @@ def bulk(
         from flows.hosting.tracking import launch
         from tasks.bulk import BulkJob
 
-        job = BulkJob(model, files, output.resolve(), to, reading.options(), shard_size)
+        job = BulkJob(model, files, output.resolve(), to, reading.options(), shard_size, replace)
         run = bulk_run(job, dask, watch=watch, resume=resume)
         launch(chain, run, job, flow_name=bulk_tagging.name, server=server)
     summary.print_stages(run.stages.values())
-    typer.echo(f"\nShards in {summary.shown(job.output)}: {len(run.stages['gather'].result):,}")
+    typer.echo(f"\nShards in {as_typed(job.output)}: {len(run.stages['gather'].result):,}")
 
 
 def _registry(config: Path | None, storage: Path | None) -> "Registry":
+    from storage.layout import is_store
     from storage.registry import Registry
 
     if storage is None and config and config.is_dir():
@@ -130,6 +135,6 @@ def _registry(config: Path | None, storage: Path | None) -> "Registry":
 
         storage = load_config(config_path(config)).storage
     # `prune` deletes, so a folder of the user's own that happens to hold models/ must never pass.
-    if not (storage / "runs" / "ledger").exists() and not (storage / "models" / "ledger.json").exists():
+    if not is_store(storage):
         raise InputError(f"No run has used {storage} for storage. Train with `nerloom run`, or name another.")
     return Registry(storage.absolute())

@@ -1,20 +1,15 @@
-"""Where commands write: results to standard output or a file, and remarks to standard error."""
+"""What commands print: remarks on standard error, and scores."""
 
-import gzip
-import io
+import errno
 import json
-import os
-import shutil
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import typer
 
-from nerloom.base.errors import InputError
 from nerloom.base.terminal import printable
+from nerloom_cli.destination import open_output
 
 if TYPE_CHECKING:
     from nerloom.corpus.reading import Corpus
@@ -25,6 +20,11 @@ _NOTES_SHOWN = 10
 
 def say(message: str) -> None:
     typer.echo("\n".join(map(printable, message.split("\n"))), err=True)
+
+
+def is_refusal(error: Exception) -> bool:
+    """Whether a file may not be read or written, so that trying again would not help."""
+    return isinstance(error, OSError) and error.errno in (errno.EACCES, errno.EPERM, errno.EROFS)
 
 
 def print_notes(corpus: "Corpus") -> None:
@@ -50,53 +50,12 @@ def print_scores(scores: "Scores", as_json: bool) -> None:
     for label, own in scores.labels.items():
         table.add_row(Text(printable(label)), *_figures(own))
     table.add_row("Overall", *_figures(scores), style="bold")
+    with (console := Console()).capture() as captured:
+        console.print(table)
     with open_output(None) as stream:
-        Console(file=stream).print(table)
+        stream.write(captured.get())
 
 
 def _figures(scores: "Scores") -> Sequence[str]:
     percentages = (f"{100 * share:.2f}" for share in (scores.precision, scores.recall, scores.f1))
     return *percentages, f"{scores.gold:,}", f"{scores.predicted:,}"
-
-
-@contextmanager
-def open_output(path: Path | None, inputs: Sequence[Path] = ()) -> Iterator[TextIO]:
-    """Standard output, or a file that is replaced only on success. Both get UTF-8 and line feeds."""
-    if path and path.is_file() and any(each.is_file() and path.samefile(each) for each in inputs):
-        raise InputError(f"{path}: the output would replace an input. Choose another path.")
-    if path is None or path == Path("-"):
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8", newline="\n")
-        yield sys.stdout
-        return
-    try:
-        with _replacing(path) as written, _open_text(written, path.suffix.lower() == ".gz") as stream:
-            yield stream
-    except OSError as error:
-        raise InputError(f"{path}: cannot write the file ({error.strerror}). Choose another path.") from error
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[Path]:
-    if path.exists() and not path.is_file():
-        yield path  # A device or a pipe is written to, never replaced.
-        return
-    target = path.resolve()
-    draft = target.with_name(f".{target.name}.{os.getpid()}.part")
-    try:
-        if target.exists():
-            draft.touch()
-            shutil.copymode(target, draft)
-        yield draft
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-@contextmanager
-def _open_text(path: Path, zipped: bool) -> Iterator[TextIO]:
-    with path.open("wb") as file:
-        # Without a name or a time in the header, the same text gives the same bytes.
-        binary = gzip.GzipFile("", "wb", fileobj=file, mtime=0) if zipped else file
-        with io.TextIOWrapper(binary, encoding="utf-8", newline="\n") as stream:
-            yield stream

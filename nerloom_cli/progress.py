@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 from nerloom.base.errors import InputError
-from nerloom_cli.output import say
+from nerloom_cli.output import is_refusal, say
 from tasks.running.watching import Observer, Watch
 
 _INTERRUPTED = 130
@@ -61,13 +61,13 @@ def shown(resume: str) -> Iterator[Watch]:
 
     try:
         yield watch
-    except (InputError, PermissionError):
-        raise
     except KeyboardInterrupt:
         say(f"Stopped in {begun[-1]}. What was finished is kept. To resume: {resume}")
         # A kernel cannot be interrupted, and the store is safe against a sudden exit.
         os._exit(_INTERRUPTED)
     except Exception as error:
+        if isinstance(error, InputError) or is_refusal(error):
+            raise
         if not isinstance(error, OSError):
             traceback.print_exception(error)
         say(f"{begun[-1]} failed: {error}\nWhat was finished is kept. To resume: {resume}")

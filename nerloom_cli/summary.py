@@ -1,13 +1,13 @@
 """What the commands print of a run, and of the registry."""
 
-import shlex
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import typer
 
-from nerloom.base.terminal import printable
+from nerloom.base.errors import InputError
+from nerloom.base.terminal import as_typed, printable
+from nerloom_cli.output import say
 from storage.registry import Registry
 
 if TYPE_CHECKING:
@@ -15,12 +15,6 @@ if TYPE_CHECKING:
     from tasks.running.watching import StageRecord
 
 _COLOURS = {"built": "green", "cached": "cyan", "would run": "yellow"}
-
-
-def shown(path: Path) -> str:
-    """As one would type it from here."""
-    here = Path.cwd()
-    return shlex.quote(str(path.relative_to(here) if path.is_relative_to(here) else path))
 
 
 def print_stages(results: Iterable["StageRecord"]) -> None:
@@ -43,23 +37,26 @@ def print_outcome(outcome: "Outcome") -> None:
     typer.echo("\n" + "\n".join(_system_rows(outcome.systems, outcome.selected)) + "\n")
     for note in outcome.notes:
         typer.echo(printable(note))
-    typer.echo(f"Report: {shown(outcome.report)}")
+    typer.echo(f"Report: {as_typed(outcome.report)}")
     verdict, storage, model = outcome.verdict, outcome.storage, outcome.model
     if verdict and verdict.is_live:
         typer.echo(verdict.text)
         model = storage
     elif verdict:
         typer.secho(verdict.text, fg="yellow", bold=True)
-        typer.echo(f"To make it live anyway: nerloom promote {verdict.version} --storage {shown(storage)}")
-    typer.echo(f"To tag with it: nerloom tag {shown(model)} FILE")
+    typer.echo(f"To tag with it: nerloom tag {as_typed(model)} FILE")
 
 
 def versions(registry: Registry) -> list[dict[str, Any]]:
     """Newest first."""
-    live = registry.live()
+    try:
+        live = registry.live()
+    except InputError as error:  # Its remedy is to choose from this list.
+        say(str(error))
+        live = None
     return [
         {"version": name, "live": name == live}
-        | {"path": str(folder) if (folder := registry.folder(name)).is_dir() else None}
+        | {"path": str(folder) if ((folder := registry.folder(name)) / "model.json").is_file() else None}
         | record.model_dump(mode="json")
         for name, record in reversed(registry.read().versions.items())
     ]

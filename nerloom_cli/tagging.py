@@ -11,8 +11,9 @@ import typer
 import nerloom
 from nerloom.corpus.options import WRITE_FORMATS, output_format
 from nerloom_cli.data import read_annotated
+from nerloom_cli.destination import open_output
 from nerloom_cli.options import AsJson, Files, Model, Output, Reading, with_option_group
-from nerloom_cli.output import open_output, print_notes, print_scores, say
+from nerloom_cli.output import print_notes, print_scores, say
 
 Threshold = Annotated[float, typer.Option(min=0, max=1, help="Leave out entities with a lower confidence.")]
 _TO_HELP = f"One of {', '.join(WRITE_FORMATS)}. By default jsonl, or colour on a terminal."

@@ -20,7 +20,9 @@ from urllib.parse import quote
 from filelock import FileLock
 
 from nerloom.base.errors import InputError
+from nerloom.base.permissions import withhold
 from storage import files
+from storage.layout import establish
 
 NAME_LENGTH = 20
 """The hexadecimal digits of a key or a digest that go into a file name."""
@@ -93,7 +95,7 @@ def read_manifest(path: Path) -> Manifest | None:
     """None if it is missing or damaged."""
     try:
         manifest = Manifest(**json.loads(path.read_bytes()))
-    except (FileNotFoundError, ValueError, TypeError):
+    except (FileNotFoundError, IsADirectoryError, ValueError, TypeError):
         return None
     return manifest if key_of(manifest.ingredients) == path.stem else None
 
@@ -118,6 +120,8 @@ class Store:
 
     root: Path
     read_only: bool = False
+    withheld: int = 0
+    """The permission bits that its files may not have."""
 
     def home(self, step: str) -> Path:
         return self.root / "checkpoints" / quote(step.replace("/", "."), safe="")
@@ -138,6 +142,8 @@ class Store:
             return None
         folder = path.parent / manifest.folder_name
         try:
+            if not self.read_only:
+                withhold(path.parent, self.withheld)
             if (stamps := _stamps(folder)) != manifest.stamps or stamps.keys() != manifest.digests.keys():
                 if files.file_digests(folder) != manifest.digests:
                     return None
@@ -182,12 +188,16 @@ class Store:
     @contextmanager
     def _draft(self, step: str) -> Iterator[Path]:
         """An empty folder, under the step's lock. Its name is fixed, so what a crash left is cleared."""
-        draft = self.home(step) / "draft"
+        establish(self.root)
+        draft = self.home(step) / files.DRAFT
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        withhold(draft.parent, self.withheld)
         with self.lock(draft.parent), files.drafting(draft):
             yield draft
 
     def _commit(self, manifest: Manifest, draft: Path) -> Entry:
         folder = draft.with_name(manifest.folder_name)
+        withhold(draft, self.withheld)
         # An intact copy stays where it is, since another run may be reading it.
         if not folder.is_dir() or files.file_digests(folder) != manifest.digests:
             files.install_folder(draft, folder)

@@ -5,7 +5,8 @@ runs/<id>.claim  the same for a run that is under way, or that stopped short and
 runs/<id>.lock   held for as long as that run lives
 """
 
-from collections.abc import Iterable
+import re
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 from uuid import uuid4
@@ -13,7 +14,11 @@ from uuid import uuid4
 from filelock import FileLock, Timeout
 
 from storage import files
-from storage.checkpoints import Manifest, Store, read_manifest
+from storage.checkpoints import NAME_LENGTH, Manifest, Store, read_manifest
+from storage.layout import establish
+
+_MADE_HERE = re.compile(rf"\.?[0-9a-f]{{{NAME_LENGTH}}}(\.json(\.[0-9a-f]{{32}})?)?|{re.escape(files.DRAFT)}")
+"""A checkpoint, a manifest, or a draft of either. A user may keep other things in the same folders."""
 
 
 class Claim:
@@ -27,6 +32,7 @@ class Claim:
 
     def add(self, manifests: Iterable[Path]) -> None:
         names = {_name(path) for path in manifests} - self._claimed
+        establish(self._store.root)
         with _ledger_lock(self._store):
             if not self._alive.is_locked:
                 self._alive.acquire()
@@ -41,7 +47,7 @@ class Claim:
             if _read(latest) != self._claimed:
                 files.write_atomically(latest, _lines(self._claimed))
             self.close()
-            for claim in self._path.parent.glob("*.claim"):
+            for claim in _claims(self._store):
                 if not _is_alive(claim):
                     claim.unlink()
                     claim.with_suffix(".lock").unlink(missing_ok=True)
@@ -58,13 +64,16 @@ def previous_manifest(store: Store, step: str) -> Manifest | None:
     return max(filter(None, manifests), key=lambda manifest: manifest.built_at, default=None)
 
 
-def prune(store: Store) -> int:
-    """Remove every checkpoint that no run claims, and return the bytes freed."""
+def prune(store: Store, spare: Collection[str] = ()) -> int:
+    """Remove every checkpoint that no run claims, but for the steps to `spare`. Returns the bytes freed."""
     freed = 0
     with _ledger_lock(store):
         runs = store.root / "runs"
-        claimed = _read(runs / "latest").union(*map(_read, runs.glob("*.claim")))
-        for home in store.root.glob("checkpoints/*"):
+        claimed = _read(runs / "latest").union(*map(_read, _claims(store)))
+        homes = {
+            path.parent for path in store.root.glob("checkpoints/*/*") if _MADE_HERE.fullmatch(path.name)
+        }
+        for home in homes - set(map(store.home, spare)):
             # A step that is being built is left for next time.
             with suppress(Timeout), store.lock(home).acquire(blocking=False):
                 freed += _prune_step(home, claimed)
@@ -76,9 +85,18 @@ def _prune_step(home: Path, claimed: set[str]) -> int:
     for path in home.glob("*.json"):
         if _name(path) in claimed and (manifest := read_manifest(path)):
             keep |= {path.name, manifest.folder_name}
-    if not keep:
-        return files.remove(home)
-    return sum(files.remove(path) for path in list(home.iterdir()) if path.name not in keep)
+    freed = sum(
+        files.remove(path)
+        for path in list(home.iterdir())
+        if path.name not in keep and _MADE_HERE.fullmatch(path.name)
+    )
+    if not any(home.iterdir()):
+        home.rmdir()
+    return freed
+
+
+def _claims(store: Store) -> list[Path]:
+    return list(store.root.glob(f"runs/{'[0-9a-f]' * 32}.claim"))
 
 
 def _ledger_lock(store: Store) -> FileLock:

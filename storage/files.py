@@ -14,6 +14,7 @@ from uuid import uuid4
 
 import numpy as np
 
+DRAFT = ".nerloom-draft"
 _FULL_DISK_BYTES = 100_000
 
 
@@ -23,9 +24,14 @@ def stamp(path: Path) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
-def file_digest(path: Path) -> str:
+def file_digest(path: Path, size: int | None = None) -> str:
+    """Of the whole file, or of its first `size` bytes."""
+    digest, left = hashlib.sha256(), path.stat().st_size if size is None else size
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        while block := file.read(min(left, 1 << 18)):
+            digest.update(block)
+            left -= len(block)
+    return digest.hexdigest()
 
 
 def input_digest(path: Path) -> str:
@@ -104,11 +110,12 @@ def install_folder(draft: Path, target: Path) -> None:
     draft.rename(target)
 
 
-def write_atomically(path: Path, text: str) -> None:
-    """Readers see the old text or the new, whatever happens to this process or the disk."""
+def write_atomically(path: Path, content: str | bytes, withheld: int = 0) -> None:
+    """Readers see the old content or the new, whatever happens to this process or the disk."""
     draft = path.with_name(f".{path.name}.{uuid4().hex}")
     try:
-        draft.write_text(text, encoding="utf-8")
+        draft.touch(0o666 & ~withheld)
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
         _flush(draft)
         draft.replace(path)
     finally:

@@ -65,7 +65,7 @@ def _leaves(name: str, value: Any) -> Iterator[tuple[str, str, Any]]:
     if isinstance(value, Checkpoint):
         yield "checkpoint", name, [value.step, value.digest]
     elif isinstance(value, InputFile):
-        yield "file", name, [value.path.name, value.digest()]
+        yield "file", name, [value.path.name, value.digest(), value.path.stat().st_size]
     elif isinstance(value, Enum):
         yield from _leaves(name, value.value)
     elif isinstance(value, np.generic):

@@ -2,26 +2,40 @@
 
     models/<version>/    a complete model, named by its content
     models/ledger.json   what became of each version
+    records/<version>/   its report, and the data that it learnt from and was judged on
     live                 the live model's folder, relative to the storage folder
 
 Only the replacement of `live` changes what readers load, and it is one atomic step.
 """
 
+import filecmp
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from filelock import FileLock
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from nerloom.base.errors import InputError
-from nerloom.model.folder import CARD, LIVE, MANIFEST, TRAINING_TEXT, NewerFormat, check_format, read_manifest
+from nerloom.base.permissions import withhold
+from nerloom.model.folder import (
+    LIVE,
+    MODEL_FILES,
+    RECORD_FILES,
+    REPORT,
+    TRAINING_TEXT,
+    NewerFormat,
+    check_format,
+    live_version,
+    read_manifest,
+)
 from storage import files
 from storage.checkpoints import Checkpoint
+from storage.layout import establish
 
 LEDGER_FORMAT = 1
 VERSION_LENGTH = 12
@@ -44,7 +58,7 @@ class _AnyLedger(BaseModel):
 
 
 class Ledger(_AnyLedger):
-    versions: dict[str, Version] = {}
+    versions: dict[Annotated[str, Field(pattern="^[0-9a-f]+$")], Version] = {}
     """Oldest first."""
     latest: str | None = None
     """What the most recent run built."""
@@ -52,17 +66,19 @@ class Ledger(_AnyLedger):
     """Once-live versions that no successor has matched. New versions are held to these too."""
 
 
-def version_of(model: Checkpoint) -> str:
-    """Made from all that decides how it tags.
+def version_of(model: Path) -> str:
+    """Made from all that decides how it tags. Stray files, such as .DS_Store, do not count.
 
     The card quotes dev scores and the training text names its file. They are left out, or a new dev
     file or a renamed export would bring back a rolled-back model under another name.
     """
-    details = read_manifest(model.path) | {"checksums": None}
+    manifest = read_manifest(model)
     substance = {
-        name: digest for name, digest in model.digests.items() if name not in (MANIFEST, CARD, TRAINING_TEXT)
+        name: files.input_digest(model / name)
+        for name in sorted(manifest["checksums"])
+        if name != TRAINING_TEXT
     }
-    return files.json_digest([details, substance])[:VERSION_LENGTH]
+    return files.json_digest([manifest | {"checksums": None}, substance])[:VERSION_LENGTH]
 
 
 @dataclass(frozen=True)
@@ -70,28 +86,39 @@ class Registry:
     """Whoever changes it holds `lock()`."""
 
     root: Path
+    withheld: int = 0
+    """The permission bits that its files may not have."""
 
     @contextmanager
     def lock(self) -> Iterator[None]:
+        establish(self.root)
         with FileLock(self.root / "locks" / "registry"):
             yield
 
     def folder(self, version: str) -> Path:
         return self.root / "models" / version
 
+    def record_folder(self, version: str) -> Path:
+        return self.root / "records" / version
+
     def live(self) -> str | None:
-        pointer = self.root / LIVE
-        return (Path(pointer.read_text(encoding="utf-8").strip()).name or None) if pointer.exists() else None
+        return live_version(self.root)
 
     def model(self, version: str) -> Checkpoint | None:
         """None if its files are gone or damaged. A model of a newer format is neither, and raises."""
-        model = Checkpoint.of_folder(self.folder(version), f"version {version}")
         try:
-            return model if MANIFEST in model.digests and version_of(model) == version else None
+            is_whole = (folder := self.folder(version)).is_dir() and version_of(folder) == version
         except NewerFormat:
             raise
         except InputError:
             return None
+        return Checkpoint(folder, version, f"version {version}") if is_whole else None
+
+    def record(self, version: str) -> Checkpoint | None:
+        """None for a version that an earlier release made."""
+        if not all((self.record_folder(version) / name).is_file() for name in RECORD_FILES):
+            return None
+        return Checkpoint.of_folder(self.record_folder(version), f"the record of {version}")
 
     def read(self) -> Ledger:
         path = self.folder("ledger.json")
@@ -109,10 +136,34 @@ class Registry:
     def write(self, ledger: Ledger) -> None:
         files.write_atomically(self.folder("ledger.json"), ledger.model_dump_json(indent=1))
 
-    def add(self, model: Checkpoint) -> None:
-        with files.drafting(draft := self.folder("draft")):
-            shutil.copytree(model.path, draft, dirs_exist_ok=True)
-            files.install_folder(draft, self.folder(version_of(model)))
+    def add(self, model: Path) -> None:
+        folder = self.folder(version_of(model))
+        with files.drafting(draft := self.folder(files.DRAFT)):
+            withhold(draft, self.withheld)
+            shutil.copytree(model, draft, dirs_exist_ok=True)
+            if not folder.exists():
+                files.install_folder(draft, folder)
+            # A damaged copy is mended file by file, since the user may have put others beside them.
+            for name, path in files.files_in(draft).items():
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                path.replace(folder / name)
+
+    def lacking(self, version: str, wanted: list[Checkpoint]) -> list[Path]:
+        """The files of these checkpoints that the version's record does not have as they are."""
+        folder = self.record_folder(version)
+        paths = [path for each in wanted for path in (each.path.iterdir() if each.digests else [each.path])]
+        return [
+            path
+            for path in paths
+            if not (folder / path.name).is_file() or not filecmp.cmp(path, folder / path.name, shallow=False)
+        ]
+
+    def keep(self, version: str, paths: list[Path]) -> None:
+        (folder := self.record_folder(version)).mkdir(parents=True, exist_ok=True)
+        for own in (folder, self.folder(version)):
+            withhold(own, self.withheld)
+        for path in paths:
+            files.write_atomically(folder / path.name, path.read_bytes(), self.withheld)
 
     def make_live(self, version: str) -> None:
         files.write_atomically(self.root / LIVE, f"models/{version}\n")
@@ -126,7 +177,9 @@ class Registry:
             ledger = self.read()
             names = list(ledger.versions)
             # The latest is what the next run would build, so it must not undo this choice either.
-            passed_over = {ledger.latest} | ({self.live()} & set(names[names.index(version) :]))
+            passed_over = {ledger.latest}
+            with suppress(InputError):  # This is how a damaged `live` is mended.
+                passed_over |= {self.live()} & set(names[names.index(version) :])
             for name in set(names) & passed_over:
                 ledger.versions[name].standing = "rolled back"
                 ledger.versions[name].reason = f"Version {version} was promoted in its place."
@@ -145,8 +198,17 @@ class Registry:
         with self.lock():
             ledger = self.read()
             needed = {self.live(), ledger.latest, *ledger.best, *list(reversed(ledger.versions))[:keep]}
-            folders = [path for path in self.root.glob("models/*") if path.is_dir()]
-            return sum(files.remove(folder) for folder in folders if folder.name not in needed)
+            return sum(map(self._remove, ledger.versions.keys() - needed))
+
+    def _remove(self, version: str) -> int:
+        """Its own files, and then any folders that are left empty."""
+        model, record = self.folder(version), self.record_folder(version)
+        freed = sum(files.remove(model / name) for name in MODEL_FILES)
+        freed += sum(files.remove(record / name) for name in (*RECORD_FILES, REPORT))
+        for folder in (model, record):
+            with suppress(OSError):
+                folder.rmdir()
+        return freed
 
     def _resolve(self, prefix: str) -> str:
         matches = [name for name in self.read().versions if prefix and name.startswith(prefix)]

@@ -10,8 +10,10 @@ from nerloom.base.errors import InputError, did_you_mean
 from nerloom.corpus.files import find_files
 from nerloom.corpus.options import ReadOptions
 from nerloom.model.folder import find_model
-from storage.checkpoints import Checkpoint, InputFile
-from storage.claims import prune
+from storage.checkpoints import Checkpoint, InputFile, Store
+from storage.claims import previous_manifest, prune
+from storage.files import file_digest
+from storage.registry import version_of
 from storage.steps import Step
 from tasks.running.run import Run
 from tasks.running.stage import task
@@ -29,6 +31,8 @@ class BulkJob:
     to: str = "parquet"
     options: ReadOptions = field(default_factory=ReadOptions)
     shard_characters: int = 1_000_000
+    replace: bool = False
+    """Whether the shards of other input may be deleted."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,13 @@ def split(run: Run, job: BulkJob) -> Split:
     paths = [path for path in find_files(job.inputs) if not path.resolve().is_relative_to(output.resolve())]
     if not (files := [InputFile(path.absolute()) for path in paths]):
         raise InputError(f"All the input lies in {output}. Name another folder for the shards.")
-    model = run.step(Step("model", copy_model, model=Checkpoint.of_folder(folder, "the model's folder")))
+    if not job.replace and any(output.glob("part-*")) and (lost := _lost_input(run.store, files)):
+        raise InputError(
+            f"{output} holds the shards of {lost}, which is not in this input as it was. "
+            "Name another folder, or delete those shards with --replace."
+        )
+    run.keep_as_private_as(files)
+    model = run.step(Step("model", copy_model, model=Checkpoint(folder, version_of(folder), "the model")))
     text = run.step(
         Step("split", cut_shards, files=files, options=job.options, characters=job.shard_characters)
     )
@@ -91,6 +101,16 @@ def gather(run: Run, tagged: Tagged) -> list[Path]:
         prune(run.store)
     run.stage.checkpoints += wanted.values()
     return list(wanted)
+
+
+def _lost_input(store: Store, files: list[InputFile]) -> str | None:
+    """A file of the last job that is neither among these nor the beginning of one."""
+    earlier, digests = previous_manifest(store, "split"), {file.digest() for file in files}
+    for name, digest, *size in earlier.ingredients["file"].values() if earlier else ():
+        namesakes = (file.path for file in files if file.path.name == name)
+        if digest not in digests and not any(file_digest(path, *size) == digest for path in namesakes):
+            return name
+    return None if earlier else "an earlier job"
 
 
 def _place(shard: Path, target: Path) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from nerloom.evaluation.selection import FEWEST_DEV_ENTITIES, select_system
+from nerloom.model.folder import REPORT
 from nerloom.model.model import Deployment
 from storage.checkpoints import Checkpoint
 from storage.keys import Unkeyed
@@ -14,7 +15,7 @@ from tasks.ingest import Ingested
 from tasks.running.run import Run
 from tasks.running.stage import task
 from tasks.steps.evaluate import package, score_system
-from tasks.steps.names import REPORT, SCORES
+from tasks.steps.names import SCORES
 from tasks.steps.report import SplitFiles, write_report
 from tasks.tune import Systems
 

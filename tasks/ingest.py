@@ -42,6 +42,7 @@ def ingest(run: Run, config: Config) -> Ingested:
     )
     if config.gazetteer.mode == "force" and not lists:
         raise InputError("gazetteer.mode is force, but there are no name lists. Name some as `gazetteers`.")
+    run.keep_as_private_as([*train, *dev, *test, *raw, *lists])
     with run.all_or_nothing() as stored:
         training, splits = _read_annotations(run, config, train, {"dev": dev, "test": test})
         about = training.json("corpus.json")

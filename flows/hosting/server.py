@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 
 from nerloom.base.errors import InputError
 from storage.files import write_atomically
+from storage.layout import establish, is_store
 
 _STOP_SECONDS = 20
 
@@ -78,6 +79,7 @@ class Server:
     @contextmanager
     def announce(self, storage: Path) -> Iterator[None]:
         """Let other commands on this storage folder find the server, for as long as this process lives."""
+        establish(storage)
         try:
             lock = _serving_lock(storage).acquire(blocking=False)
         except Timeout:
@@ -103,7 +105,7 @@ def _serving_lock(storage: Path) -> FileLock:
 
 
 def _announced(storage: Path) -> str | None:
-    if not (storage / "server").exists():
+    if not (storage / "server").is_file() or not is_store(storage):
         return None
     with suppress(Timeout), _serving_lock(storage).acquire(blocking=False):
         return None

@@ -14,12 +14,14 @@ Result = TypeVar("Result")
 
 
 def thread_count() -> int:
-    """`NERLOOM_THREADS`, or else the cores that this process may use."""
+    """`NERLOOM_THREADS`, or else the cores that this process may use, within any container's quota."""
     if threads := os.environ.get("NERLOOM_THREADS"):
         if not threads.strip().isdecimal():
             raise InputError(f'NERLOOM_THREADS is "{threads}". Set it to a whole number, or unset it.')
         return max(1, int(threads))
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    from joblib import cpu_count  # Slow to import, and a single batch needs no threads.
+
+    return cpu_count()
 
 
 def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

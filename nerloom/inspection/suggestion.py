@@ -63,7 +63,7 @@ def _assess(tagger: Model, documents: list[Document]) -> list[_Candidate]:
     return [
         _Candidate(document, size + _OPENING_COST, dict(pairs[first:end]))
         for document, size, (first, end), known in zip(
-            documents, sizes, pairwise(bounds), tagger.trained_on(documents), strict=True
+            documents, sizes, pairwise(bounds), tagger.trained_on.documents(documents), strict=True
         )
         if size and not known
     ]

@@ -1,9 +1,11 @@
 """A model on disk: model.json, a model card, and a folder for each part."""
 
 import json
+import re
 import shutil
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +15,13 @@ from nerloom.base.arrays import Keys
 from nerloom.base.errors import InputError
 
 FORMAT = 1
-MANIFEST, CARD, PARTS, TRAINED_ON = "model.json", "README.md", "parts", "trained_on.npy"
+MANIFEST, CARD, PARTS, TRAINED_ON = "model.json", "README.md", "parts", "trained_pieces.npy"
+FORMAT_1_TRAINED_ON = "trained_on.npy"
 TRAINING_TEXT = "training_text.parquet"
 """Only in a model that decides by memory, which quotes it as its evidence."""
+MODEL_FILES = PARTS, TRAINED_ON, FORMAT_1_TRAINED_ON, TRAINING_TEXT, CARD, MANIFEST
+RECORD_FILES, REPORT = ("train.parquet", "dev.parquet", "record.json"), "report.html"
+"""What a store keeps with each version, outside the model."""
 LIVE = "live"
 """In a storage folder, the file that names the live model's folder."""
 
@@ -43,10 +49,21 @@ def write_model(folder: Path, parts: Mapping[str, Path], trained_on: Keys, card:
     (folder / CARD).write_text(card, encoding="utf-8")
 
 
+def live_version(storage: Path) -> str | None:
+    if not (pointer := storage / LIVE).is_file():
+        return None
+    if not (named := re.fullmatch(rb"models/([0-9a-f]+)", pointer.read_bytes().strip())):
+        raise InputError(
+            f"{pointer}: this file should name the live model, but is damaged. "
+            "Choose a version from `nerloom models`, and make it live with `nerloom promote`."
+        )
+    return named[1].decode()
+
+
 def find_model(path: Path) -> Path:
     """`path` if it is a model folder, or the live model if it is a storage folder."""
-    if (path / LIVE).is_file():
-        path /= (path / LIVE).read_text(encoding="utf-8").strip()
+    if version := live_version(path):
+        path = path / "models" / version
     if not (path / MANIFEST).is_file():
         problem = "there is no model here" if path.exists() else "no such folder"
         remedy = "Name a model folder, or the storage folder of a finished `nerloom run`, such as .nerloom."
@@ -56,18 +73,25 @@ def find_model(path: Path) -> Path:
 
 def read_manifest(folder: Path) -> dict[str, Any]:
     """The model's details, once its files are known to be whole."""
-    try:
+    with as_damage(folder / MANIFEST):
         manifest = json.loads((folder / MANIFEST).read_bytes())
         check_format(folder, "model", manifest["format"], FORMAT)
         checksums = dict(manifest["checksums"])
-    except NewerFormat:
-        raise
-    except (ValueError, KeyError, TypeError):
-        raise _damaged(folder / MANIFEST) from None
     for name, checksum in checksums.items():
         if not (folder / name).is_file() or _checksum(folder / name) != checksum:
             raise _damaged(folder / name)
     return manifest
+
+
+@contextmanager
+def as_damage(path: Path) -> Iterator[None]:
+    """While a file's content is put to use: anything that is missing from it, or of the wrong kind."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (FileNotFoundError, LookupError, TypeError, ValueError) as error:
+        raise _damaged(path) from error
 
 
 def _damaged(path: Path) -> InputError:

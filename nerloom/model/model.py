@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain, pairwise
 from os import PathLike
 from pathlib import Path
@@ -10,17 +10,17 @@ from typing import Self
 
 import numpy as np
 
-from nerloom.base.arrays import Bools, Floats, Ints, group_of, select_groups
+from nerloom.base.arrays import Floats, Ints, select_groups
 from nerloom.base.errors import InputError
 from nerloom.base.threads import thread_map
 from nerloom.corpus.batches import batches
 from nerloom.corpus.document import Document, Entity
-from nerloom.corpus.splits import sentence_keys
 from nerloom.features.gazetteer import Gazetteer
 from nerloom.features.table import Part, TokenTable
 from nerloom.learners.base import Prediction
-from nerloom.model.folder import PARTS, TRAINED_ON, find_model, read_manifest
+from nerloom.model.folder import MANIFEST, PARTS, as_damage, find_model, read_manifest
 from nerloom.model.parts import load_part, sources_for
+from nerloom.model.trained_on import TrainedOn
 from nerloom.system import System
 from nerloom.text.segment import segment
 
@@ -54,8 +54,9 @@ class Model:
     def load(cls, path: str | PathLike[str]) -> Self:
         folder = find_model(Path(path))
         manifest = read_manifest(folder)
-        parts = [load_part(folder / PARTS / name) for name in manifest["parts"]]
-        return cls(parts, Deployment(**manifest["deployment"]), folder)
+        with as_damage(folder / MANIFEST):
+            parts = [load_part(folder / PARTS / name) for name in manifest["parts"]]
+            return cls(parts, Deployment(**manifest["deployment"]), folder)
 
     def tag(self, text: str | Document, *, threshold: float = 0.0) -> Document:
         """The document with its entities, leaving out those with a confidence under `threshold`."""
@@ -103,13 +104,10 @@ class Model:
             for each, (first, end) in zip(documents, pairwise(bounds), strict=True)
         ]
 
-    def trained_on(self, documents: Sequence[Document]) -> Bools:
-        """For each document, whether most of it is sentences that the model was trained on."""
+    @cached_property
+    def trained_on(self) -> TrainedOn:
         assert self.folder is not None
-        tokens = segment(documents, self.language)
-        seen = np.isin(sentence_keys(tokens), np.load(self.folder / TRAINED_ON))
-        votes = np.where(seen, 1, -1) * np.diff(tokens.sentence_starts)
-        return np.bincount(group_of(tokens.document_starts), votes, len(documents)) > 0
+        return TrainedOn(self.folder, self.language)
 
     def _tag_batch(self, documents: list[Document], threshold: float) -> list[Document]:
         return self.tag_table(self.table(documents), documents, threshold)

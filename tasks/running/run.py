@@ -11,9 +11,11 @@ from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 from nerloom.base.errors import InputError
-from storage.checkpoints import Checkpoint, Store, TrialStore
+from nerloom.base.permissions import withheld_by
+from storage.checkpoints import Checkpoint, InputFile, Store, TrialStore
 from storage.claims import Claim
 from storage.keys import first_and_more
+from storage.layout import is_store
 from storage.steps import InputChanged, Step
 from tasks.running.building import Cluster, build_all
 from tasks.running.watching import Observer, StageRecord, Watch, unwatched
@@ -94,6 +96,9 @@ class Run:
     def may_write(self) -> bool:
         return not self.store.read_only and self._only in (None, self.stage.name)
 
+    def keep_as_private_as(self, files: Iterable[InputFile]) -> None:
+        self.store = replace(self.store, withheld=withheld_by((file.path for file in files), self.store.root))
+
     def log(self, message: str) -> None:
         self._observer.log(message)
 
@@ -134,7 +139,7 @@ class Run:
         """Claim their checkpoints, so that `prune` spares them."""
         if self._trial:
             self._trial[1].extend(steps)
-        elif not self.store.read_only and (self.may_write or self.store.root.exists()):
+        elif not self.store.read_only and (self.may_write or is_store(self.store.root)):
             self.claim.add(self.store.manifest_path(step.name, step.key) for step in steps)
 
     @contextmanager

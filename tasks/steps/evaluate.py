@@ -9,6 +9,7 @@ import numpy as np
 
 from nerloom.corpus.parquet import load_documents
 from nerloom.corpus.passages import joined_entities
+from nerloom.corpus.pieces import Pieces
 from nerloom.corpus.splits import sentence_keys
 from nerloom.evaluation.scores import score
 from nerloom.model.card import model_card
@@ -40,8 +41,9 @@ def package(
 ) -> None:
     folders, language = {part.step.replace("/", "-"): part.path for part in parts}, deployment.language
     spec = SystemSpec.from_json(describe_part(parts[-1].path)["spec"])
-    trained_on = np.unique(sentence_keys(segment(load_documents(training.path), language)))
-    card = model_card(spec, language, list(folders), len(trained_on), json.loads(dev.path.read_bytes()))
+    documents = load_documents(training.path)
+    sentences = len(np.unique(sentence_keys(segment(documents, language))))
+    card = model_card(spec, language, list(folders), sentences, json.loads(dev.path.read_bytes()))
     if spec.learner == "memory":
         shutil.copyfile(training.path, folder / TRAINING_TEXT)
-    write_model(folder, folders, trained_on, card, deployment=asdict(deployment))
+    write_model(folder, folders, Pieces(documents).fingerprint(), card, deployment=asdict(deployment))

@@ -1,6 +1,7 @@
 """Reading and checking the user's files."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +13,7 @@ from nerloom.corpus.checks import check_corpus
 from nerloom.corpus.name_lists import read_name_lists
 from nerloom.corpus.parquet import load_documents, save_documents, save_name_lists
 from nerloom.corpus.reading import Corpus, Dropped, ReadOptions, Repair, read_corpus
+from nerloom.corpus.source import file_names
 from nerloom.corpus.splits import hold_out
 from nerloom.text.language import detect_language
 from nerloom.text.segment import segment
@@ -36,8 +38,10 @@ def read_training(
         set(document.tokens.columns if document.tokens else ()) for document in train if document.text.strip()
     ]
     in_documents = bool(np.diff(segment(train, language, honour_entities=True).document_starts).max() > 1)
+    names = file_names(sources := Counter(document.source for document in corpus.documents))
     about = {
         "language": language,
+        "files": {names[source]: count for source, count in sources.items()},
         "labels": labels,
         "in_documents": in_documents,
         "columns": sorted(set.intersection(*given)),

@@ -1,4 +1,4 @@
 """The files of a checkpoint that more than one module reads."""
 
 DOCUMENTS, NOTES, LISTS, SPANS = "documents.parquet", "notes.json", "lists.parquet", "spans.npy"
-SCORES, PREDICTED, REPORT = "scores.json", "predicted.json", "report.html"
+SCORES, PREDICTED = "scores.json", "predicted.json"

@@ -15,8 +15,9 @@ from nerloom.evaluation.disagreements import Disagreement
 from nerloom.evaluation.mistakes import likely_mistakes
 from nerloom.evaluation.report import Findings, Harvest, Split, render_report
 from nerloom.features.table_files import load_tokens
+from nerloom.model.folder import REPORT
 from storage.checkpoints import Checkpoint
-from tasks.steps.names import DOCUMENTS, PREDICTED, REPORT, SPANS
+from tasks.steps.names import DOCUMENTS, PREDICTED, SPANS
 from tasks.steps.train import OutOfFold, read_guesses
 
 _HARVEST_SAMPLES = 8

@@ -64,8 +64,21 @@ def test_a_second_run_redoes_only_what_is_missing(texts, bulk, tmp_path):
 def test_less_input_leaves_no_stale_shard_and_output_is_never_input(texts, bulk, tmp_path):
     bulk(output := tmp_path / "in" / "tagged", to="jsonl")
     (tmp_path / "in" / "2.txt").unlink()
-    bulk(output, to="jsonl")
+    bulk(output, to="jsonl", replace=True)
     assert [row["text"] for row in read_shards(output, "jsonl")] == texts[:40]
+
+
+def test_the_shards_of_other_input_are_not_replaced_unasked(texts, bulk, tmp_path):
+    bulk()
+    with (tmp_path / "in/2.txt").open("a") as growing:
+        growing.write("One more.\n")
+    bulk()
+    rows = read_shards(tmp_path / "out", "parquet")
+    for change in (lambda path: path.write_text("Other text.\n"), lambda path: path.unlink()):
+        change(tmp_path / "in/1.txt")
+        with pytest.raises(InputError, match=r"shards of 1\.txt.*--replace"):
+            bulk()
+    assert read_shards(tmp_path / "out", "parquet") == rows and len(rows) == 61
 
 
 def test_a_folder_with_other_data_is_not_written_to(texts, bulk, tmp_path):

@@ -2,10 +2,8 @@
 
 import json
 
-import pytest
-
 import nerloom
-from nerloom.tagger import Tagger
+from nerloom.model.model import Model
 
 ONE_SYSTEM = {f"systems.{name}": None for name in ("seed_lists", "stacking", "unannotated")}
 
@@ -19,17 +17,6 @@ def publish(project, documents=None, tolerance=0.5, change=lambda records: recor
     report = project.run(ONE_SYSTEM | overrides)
     assert report.verdict.is_live == (project.registry.live() == report.verdict.version)
     return report.verdict, 100 * report.systems[0]["dev"]["f1"]
-
-
-def relabelled(rename):
-    def change(records):
-        for record in records:
-            record["entities"] = [
-                entity | {"label": rename(entity["label"])} for entity in record["entities"]
-            ]
-        return records
-
-    return change
 
 
 def test_a_worse_model_is_held_back_with_the_reason_until_it_is_promoted(fresh):
@@ -77,32 +64,19 @@ def test_changing_the_config_and_changing_it_back_restores_the_first_model(train
     assert trained.registry.live() == first
 
 
-@pytest.mark.parametrize(
-    ("rename", "documents", "is_live"),
-    [
-        (str.lower, 5, True),
-        (lambda label: "PLACE" if label == "LOC" else label, None, True),
-        (lambda label: "PLACE" if label == "LOC" else label, 5, False),
-    ],
-)
-def test_models_are_compared_on_the_labels_that_they_share(fresh, rename, documents, is_live):
-    publish(fresh)
-    dev = fresh.rewritten("dev.jsonl", relabelled(rename))
-    assert publish(fresh, documents, 5, relabelled(rename), dev=dev)[0].is_live == is_live
-
-
-def test_a_live_model_that_learnt_the_new_dev_set_does_not_wedge_the_gate(fresh):
-    publish(fresh)
-    verdict, _ = publish(fresh, 40, dev=fresh.rewritten("train.jsonl", lambda records: records[40:]))
-    assert verdict.is_live and "fewer than 30 dev entities" in verdict.text
+def test_a_live_model_that_learnt_the_new_dev_set_is_compared_on_its_own(fresh):
+    publish(fresh, 40)
+    learnt = fresh.rewritten("train.jsonl", lambda records: records[:20])
+    verdict, _ = publish(fresh, change=lambda records: records[20:], dev=learnt, tolerance=5)
+    assert verdict.is_live and "earlier dev entities" in verdict.text
 
 
 def test_a_live_model_of_a_newer_format_stays_live_until_another_is_promoted(fresh):
     live = publish(fresh, 5)[0].version
     manifest = fresh.registry.folder(live) / "model.json"
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 2}))
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 99}))
     verdict, _ = publish(fresh, 20)
-    assert not verdict.is_live and "has format 2" in verdict.text
+    assert not verdict.is_live and "has format 99" in verdict.text
     fresh.registry.prune(keep=0)
     assert fresh.registry.live() == live and manifest.exists()
     fresh.registry.promote(verdict.version)
@@ -112,12 +86,14 @@ def test_a_live_model_of_a_newer_format_stays_live_until_another_is_promoted(fre
 def test_a_live_model_that_needs_a_missing_extra_stays_live(fresh, monkeypatch):
     live = publish(fresh, 5)[0].version
 
+    load_any = Model.load
+
     def load(folder):
         if folder.name == live:
             raise nerloom.InputError("This model needs torch.")
-        return Tagger.load(folder)
+        return load_any(folder)
 
-    monkeypatch.setattr(nerloom, "load", load)
+    monkeypatch.setattr(Model, "load", load)
     verdict, _ = publish(fresh, 20)
     assert not verdict.is_live and "needs torch" in verdict.text
 

@@ -6,7 +6,6 @@ import pytest
 
 from nerloom.base.errors import InputError
 from nerloom.model.folder import write_model
-from storage.checkpoints import Checkpoint
 from storage.registry import Ledger, Registry, Version, version_of
 
 
@@ -14,7 +13,7 @@ def model(folder, weights, card="F1 90"):
     folder.mkdir()
     (folder / "weights").write_text(weights)
     write_model(folder, {}, np.zeros(0, np.uint64), card, language="en")
-    return Checkpoint.of_folder(folder)
+    return folder
 
 
 @pytest.fixture

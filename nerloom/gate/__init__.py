@@ -1,0 +1,1 @@
+"""Whether a new model may replace the live one. docs/operation.md states the rules."""

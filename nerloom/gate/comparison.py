@@ -1,0 +1,101 @@
+"""Two models' scores on the text of a dev set that neither has learnt."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
+from math import sqrt
+from typing import Self
+
+from nerloom.corpus.document import Document
+from nerloom.corpus.pieces import Mention, Pieces
+from nerloom.evaluation.scores import Scores
+from nerloom.evaluation.selection import FEWEST_DEV_ENTITIES
+from nerloom.model.model import Model
+
+Mentions = dict[Mention, int]
+"""Each with the number of its document."""
+
+
+@dataclass(frozen=True)
+class Answers:
+    gold: Mentions
+    found: Mentions
+
+    @property
+    def f1(self) -> float:
+        """In points."""
+        return 100 * Scores(len(self.gold), len(self.found), len(self.gold.keys() & self.found.keys())).f1
+
+    def errors(self) -> Counter[tuple[int, int]]:
+        """By document and name, since a model tends to get all mentions of a name right, or none."""
+        documents = self.gold | self.found
+        return Counter((documents[each], each.name) for each in self.gold.keys() ^ self.found.keys())
+
+    def of_label(self, label: str) -> Self:
+        sides = (
+            {each: at for each, at in side.items() if each.label == label} for side in (self.gold, self.found)
+        )
+        return type(self)(*sides)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Over the labels that the old model knows."""
+
+    new: Answers
+    old: Answers
+    documents_with: dict[int, int]
+    """The key of each piece that counts, and its document."""
+
+    @classmethod
+    def on(cls, dev: Sequence[Document], new: Model, old: Model) -> Self:
+        pieces = Pieces(dev)
+        unseen = ~(new.trained_on.pieces(dev, pieces) | old.trained_on.pieces(dev, pieces))
+        counted = dict(compress(zip(pieces.keys.tolist(), pieces.document_of.tolist(), strict=True), unseen))
+
+        def mentions(annotated: Sequence[Document]) -> Mentions:
+            found = pieces.mentions(annotated)
+            return {
+                each: at for each, at in found.items() if each.piece in counted and each.label in old.labels
+            }
+
+        gold = mentions(dev)
+        of_new, of_old = (Answers(gold, mentions(list(model.tag_many(dev)))) for model in (new, old))
+        return cls(of_new, of_old, counted)
+
+    def corrected_by(self, today: Self) -> Self:
+        """With the new model held to today's annotations of this text, and the old one to its own.
+
+        Corrections make data more consistent and damage makes it less so, so only they keep the score up.
+        """
+        kept = {each: at for each, at in self.new.gold.items() if each.piece not in today.documents_with}
+        taken = {
+            each: self.documents_with[each.piece]
+            for each in today.new.gold
+            if each.piece in self.documents_with
+        }
+        return replace(self, new=Answers(kept | taken, self.new.found))
+
+    def of_label(self, label: str) -> Self:
+        return replace(self, new=self.new.of_label(label), old=self.old.of_label(label))
+
+    @property
+    def entities(self) -> int:
+        return len(self.new.gold)
+
+    @property
+    def is_fair(self) -> bool:
+        return self.entities >= FEWEST_DEV_ENTITIES
+
+    @property
+    def loss(self) -> float:
+        """In F1 points."""
+        return round(self.old.f1 - self.new.f1, 6)
+
+    @property
+    def certainty(self) -> float:
+        """By how many standard errors the new model makes more mistakes: Σd / √Σd², as in McNemar's test."""
+        extra = self.new.errors()
+        extra.subtract(self.old.errors())
+        return extra.total() / (sqrt(sum(count * count for count in extra.values())) or 1)
