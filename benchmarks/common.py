@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import Any
 
 import flows
 from flows.outcome import Outcome
@@ -20,8 +20,6 @@ from nerloom.corpus.writing import write_documents
 from nerloom.learners.base import Examples
 from nerloom.system import InstanceMaker, Labelled
 from nerloom.text.segment import token_spans
-
-Result = TypeVar("Result")
 
 ENGLISH, GERMAN, CHINESE = "conll03-en", "conll03-de", "msra"
 LANGUAGES = {GERMAN: "de", "conll02-es": "es", CHINESE: "zh", "resume-zh": "zh"}
@@ -104,7 +102,7 @@ def cores_limited_to(cores: int) -> Iterator[None]:
         pin(before)
 
 
-def timed(work: Callable[[], Result], threads: int = 2) -> tuple[Result, float]:
+def timed[Result](work: Callable[[], Result], threads: int = 2) -> tuple[Result, float]:
     """The result, and the wall time in seconds."""
     with cores_limited_to(threads):
         started = time.perf_counter()

@@ -5,12 +5,12 @@ Run as: python -m benchmarks.speed DATA
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
+from time import perf_counter
 from typing import Any
-
-import numpy as np
 
 import nerloom
 from benchmarks.commands import cost
@@ -18,6 +18,7 @@ from benchmarks.common import (
     CHINESE,
     ENGLISH,
     LANGUAGES,
+    cores_limited_to,
     corpus_config,
     print_table,
     read_split,
@@ -29,12 +30,14 @@ from benchmarks.common import (
 from benchmarks.peers import CrfSuite, SpacyCnn
 from nerloom.config.systems import plan_systems
 from nerloom.corpus.document import Document
+from nerloom.corpus.splits import Folds
 from nerloom.evaluation.scores import score
+from nerloom.features.catalogue import learn_part, training_columns
 from nerloom.features.sets import FeatureSets
-from nerloom.features.table import TokenTable, out_of_fold
-from nerloom.features.usual_tags import UsualTags
-from nerloom.model.parts import sources_for
+from nerloom.features.table import TokenTable
+from nerloom.model.parts import makers_for
 from nerloom.system import Labelled, System, SystemSpec
+from nerloom.tagger import Tagger
 from nerloom.text.language import by_character
 from nerloom.text.segment import segment, token_spans
 
@@ -46,19 +49,19 @@ def fit_seconds(data: Path, corpus: str, recipe: str, documents: list[Document],
     language = LANGUAGES.get(corpus, "en")
     plan = next(iter(plan_systems(corpus_config(data, corpus, recipe, data).for_language(language)).values()))
     labels = tuple(sorted({entity.label for document in documents for entity in document.entities}))
-    sources = sources_for(language)
+    makers = makers_for(language)
     templates = FeatureSets({}, by_character=by_character(language)).templates(
-        plan.features, [*sources, "usual_tag"]
+        plan.features, [*makers, "usual_tag"]
     )
     spec = SystemSpec(plan.name, plan.learner, plan.settings | settings, tuple(templates), labels)
 
     def fit(documents: list[Document]) -> None:
         tokens = segment(documents, language, honour_entities=True)
-        table, spans = TokenTable(tokens, sources), token_spans(documents, tokens, labels)
+        table, spans = TokenTable(tokens, makers), token_spans(documents, tokens, labels)
         if "usual_tag" in spec.needs:
-            learn = partial(UsualTags.learn, table, spans, labels)
-            learn(np.ones(len(table), bool))
-            table.made |= out_of_fold(learn, table, 5)
+            numbers = {label: number for number, label in enumerate(labels)}
+            learn_part("usual_tag", table, spans, numbers)
+            table.made |= training_columns("usual_tag", table, spans, numbers, Folds(5))
         System.fit(spec, Labelled(table, spans))
 
     fit(documents[:20])  # Loads the kernels.
@@ -131,33 +134,49 @@ def compare(data: Path, storage: Path) -> None:
 def _tagging_rows(
     models: dict[str, Path], crfsuite: CrfSuite, spacy: SpacyCnn, test: list[Document]
 ) -> Iterator[list[str]]:
-    texts = [document.text for document in test]
-    sentences = [line for text in texts for line in text.split("\n")][::5]
-
-    def rate(tag: Callable[[], Iterable[object]]) -> float:
-        return token_count(test) / median(timed(lambda: deque(tag(), 0), 1)[1] for _ in range(_REPEATS))
-
-    def latency(tag: Callable[[str], object]) -> float:
-        return 1000 * median(timed(partial(tag, sentence), 1)[1] for sentence in sentences)
-
-    theirs, spacys, spacy_ms = (
-        rate(lambda: crfsuite.tag(test)),
-        rate(lambda: spacy.tag_texts(texts)),
-        latency(spacy.nlp),
-    )
+    texts, tokens = [document.text for document in test], token_count(test)
+    sentences = [line for text in texts for line in text.split("\n")]
+    theirs = tokens / median(_seconds(crfsuite.tag, test) for _ in range(_REPEATS))
+    spacys = tokens / median(_seconds(spacy.tag_texts, texts) for _ in range(_REPEATS))
+    spacy_ms = _milliseconds_each(spacy.nlp, sentences)
     yield ["CRFsuite, on ready tokens", f"{theirs:,.0f}", "", "", "", ""]
     yield ["spaCy CNN", f"{spacys:,.0f}", "", "", f"{spacy_ms:.2f}", ""]
-    for name, model in models.items():
-        tagger = nerloom.load(model)
-        ours, ms = rate(partial(tagger.tag_many, texts)), latency(tagger.tag)
-        yield [
-            name,
-            f"{ours:,.0f}",
-            f"{ours / theirs:.1f}",
-            f"{ours / spacys:.0f}",
-            f"{ms:.2f}",
-            f"{spacy_ms / ms:.1f}",
-        ]
+    # nerloom remembers the words that it has met, so each of its timings gets a process of its own.
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh:
+        for name, model in models.items():
+            ours = tokens / median(fresh.submit(_batch, model, texts).result() for _ in range(_REPEATS))
+            ms = fresh.submit(_one_by_one, model, sentences).result()
+            ratios = f"{ours / theirs:.1f}", f"{ours / spacys:.0f}"
+            yield [name, f"{ours:,.0f}", *ratios, f"{ms:.2f}", f"{spacy_ms / ms:.1f}"]
+
+
+def _seconds(tag: Callable[[Any], Iterable[object]], documents: list[Any]) -> float:
+    return timed(lambda: deque(tag(documents), 0), 1)[1]
+
+
+def _milliseconds_each(tag: Callable[[str], object], sentences: list[str]) -> float:
+    """The median over all the sentences, each seen once."""
+    times = []
+    with cores_limited_to(1):
+        for sentence in sentences:
+            started = perf_counter()
+            tag(sentence)
+            times.append(perf_counter() - started)
+    return 1000 * median(times)
+
+
+def _warm(model: Path) -> Tagger:
+    tagger = nerloom.load(model)
+    deque(tagger.tag_many(["This loads the kernels.", "So does this. It has two sentences."]), 0)
+    return tagger
+
+
+def _batch(model: Path, texts: list[str]) -> float:
+    return _seconds(_warm(model).tag_many, texts)
+
+
+def _one_by_one(model: Path, sentences: list[str]) -> float:
+    return _milliseconds_each(_warm(model).tag, sentences)
 
 
 if __name__ == "__main__":

@@ -12,13 +12,13 @@ if TYPE_CHECKING:
 
 
 def train(
-    config: "str | PathLike[str] | Config",
+    config: str | PathLike[str] | Config,
     *,
     tracking: bool = True,
     only: str | None = None,
     start: str | None = None,
     **how: Any,
-) -> "Outcome":
+) -> Outcome:
     """Do what `nerloom run` does. `only` and `start` are its --only and --from, and `how` goes to `Run`."""
     # Imported in this order so that Prefect's server starts while the stages are imported.
     from flows.hosting.server import Server

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 __all__ = ["InputError", "load"]
 
 
-def load(path: str | PathLike[str]) -> "Tagger":
+def load(path: str | PathLike[str]) -> Tagger:
     """The model in a model folder, or the live model of a storage folder."""
     # Imported here so that the command line can start without NumPy and Numba.
     from nerloom.tagger import Tagger

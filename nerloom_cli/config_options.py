@@ -50,7 +50,7 @@ class Overrides(Reading):
     storage: Storage = None
     set: Settings = None
 
-    def over(self, config: Path | None) -> "Config":
+    def over(self, config: Path | None) -> Config:
         from nerloom.config import load_config, parse_override
 
         given = asdict(self) | {"labels": list(self.tags)}

@@ -73,7 +73,7 @@ def score(
     print_scores(scores.score(wanted.documents, scores.without_dropped(found.documents, wanted)), as_json)
 
 
-def read_annotated(patterns: Iterable[Path], options: ReadOptions, *, as_tags: bool = False) -> "Corpus":
+def read_annotated(patterns: Iterable[Path], options: ReadOptions, *, as_tags: bool = False) -> Corpus:
     """Files that must hold entities, with `as_tags` after what tags cannot say is dropped."""
     from nerloom.corpus.files import find_files
     from nerloom.corpus.reading import read_corpus, require_entities

@@ -37,7 +37,7 @@ def explain(
         typer.echo("\n".join(details) + "\n")
 
 
-def _as_json(explanation: "Explanation") -> dict[str, Any]:
+def _as_json(explanation: Explanation) -> dict[str, Any]:
     evidence = [each._asdict() for each in explanation.evidence]
     return vars(explanation) | {"entity": explanation.entity._asdict(), "evidence": evidence}
 

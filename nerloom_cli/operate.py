@@ -124,7 +124,7 @@ def bulk(
     typer.echo(f"\nShards in {as_typed(job.output)}: {len(run.stages['gather'].result):,}")
 
 
-def _registry(config: Path | None, storage: Path | None) -> "Registry":
+def _registry(config: Path | None, storage: Path | None) -> Registry:
     from storage.layout import is_store
     from storage.registry import Registry
 

@@ -27,7 +27,7 @@ def is_refusal(error: Exception) -> bool:
     return isinstance(error, OSError) and error.errno in (errno.EACCES, errno.EPERM, errno.EROFS)
 
 
-def print_notes(corpus: "Corpus") -> None:
+def print_notes(corpus: Corpus) -> None:
     """Say on standard error what gave way or was mended while reading."""
     for notes in (corpus.dropped, corpus.repairs):
         for note in notes[:_NOTES_SHOWN]:
@@ -36,7 +36,7 @@ def print_notes(corpus: "Corpus") -> None:
             print(f"… and {len(notes) - _NOTES_SHOWN:,} more; `nerloom check` lists all.", file=sys.stderr)
 
 
-def print_scores(scores: "Scores", as_json: bool) -> None:
+def print_scores(scores: Scores, as_json: bool) -> None:
     if as_json:
         print(json.dumps(scores.to_json()))
         return
@@ -56,6 +56,6 @@ def print_scores(scores: "Scores", as_json: bool) -> None:
         stream.write(captured.get())
 
 
-def _figures(scores: "Scores") -> Sequence[str]:
+def _figures(scores: Scores) -> Sequence[str]:
     percentages = (f"{100 * share:.2f}" for share in (scores.precision, scores.recall, scores.f1))
     return *percentages, f"{scores.gold:,}", f"{scores.predicted:,}"

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _COLOURS = {"built": "green", "cached": "cyan", "would run": "yellow"}
 
 
-def print_stages(results: Iterable["StageRecord"]) -> None:
+def print_stages(results: Iterable[StageRecord]) -> None:
     for result in results:
         status = typer.style(result.status.capitalize(), fg=_COLOURS.get(result.status))
         if result.status == "built":
@@ -30,7 +30,7 @@ def print_stages(results: Iterable["StageRecord"]) -> None:
         typer.echo(f"{result.name:<11}{status}{' ' * (10 - len(result.status))}{details}".rstrip())
 
 
-def print_outcome(outcome: "Outcome") -> None:
+def print_outcome(outcome: Outcome) -> None:
     print_stages(outcome.stages)
     if not outcome.model or not outcome.report:
         return

@@ -40,12 +40,12 @@ class Checkpoint:
     """Of each of its files."""
 
     @classmethod
-    def of_folder(cls, folder: Path, step: str = "") -> "Checkpoint":
+    def of_folder(cls, folder: Path, step: str = "") -> Checkpoint:
         """For a folder that no step built. All its files are read."""
         digests = files.file_digests(folder)
         return cls(folder, files.folder_digest(digests), step, digests=digests)
 
-    def file(self, name: str) -> "Checkpoint":
+    def file(self, name: str) -> Checkpoint:
         """One of its files, for a step that should not rerun when the others change."""
         return Checkpoint(self.path / name, self.digests[name], self.step)
 
@@ -95,7 +95,7 @@ def read_manifest(path: Path) -> Manifest | None:
     """None if it is missing or damaged."""
     try:
         manifest = Manifest(**json.loads(path.read_bytes()))
-    except (FileNotFoundError, IsADirectoryError, ValueError, TypeError):
+    except FileNotFoundError, IsADirectoryError, ValueError, TypeError:
         return None
     return manifest if key_of(manifest.ingredients) == path.stem else None
 

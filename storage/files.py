@@ -96,7 +96,7 @@ def check_arrays(folder: Path) -> None:
     for path in folder.rglob("*.npy"):
         try:
             np.load(path, mmap_mode="r")
-        except (ValueError, EOFError):
+        except ValueError, EOFError:
             raise OSError(
                 errno.EIO, "The file was written only in part. Is the disk full?", str(path)
             ) from None

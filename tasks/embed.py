@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nerloom.base.errors import InputError
 from nerloom.config.schema import Embed
-from nerloom.features.catalogue import FROM_RAW_TEXT
+from nerloom.features.catalogue import needing
 from nerloom.features.encoder.passages import EncoderInput
 from nerloom.features.encoder.settings import COLUMN, default_encoder
 from nerloom.features.vectors import VectorSettings
@@ -41,7 +41,7 @@ class Embedded:
 def embed(run: Run, tokens: Segmented) -> Embedded:
     plan, shards = tokens.corpus.plan, [shard for shard, _ in tokens.corpus.raw_shards]
     language, settings, parts = plan.language, plan.config.embed, []
-    if shards and plan.wanted.intersection(FROM_RAW_TEXT):
+    if shards and plan.wanted & needing("raw_text"):
         how = {"settings": VectorSettings(**settings.vectors), "seed": plan.config.seed}
         vectors = run.step(Step("embed/vectors", learn_embedding, shards=shards, language=language, **how))
         parts += [vectors] if vectors.digests else []

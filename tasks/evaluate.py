@@ -7,6 +7,7 @@ from typing import Any
 from nerloom.evaluation.selection import FEWEST_DEV_ENTITIES, select_system
 from nerloom.model.folder import REPORT
 from nerloom.model.model import Deployment
+from nerloom.model.routes import LONE_SENTENCE, Route
 from storage.checkpoints import Checkpoint
 from storage.keys import Unkeyed
 from storage.steps import Step
@@ -66,7 +67,10 @@ def _deployed(systems: Systems, name: str) -> dict[str, Any]:
     forced = [names] if names and plan.config.gazetteer.mode == "force" else []
     lone = plan.lone_system(name)
     parts = list(dict.fromkeys([*forced, *systems.parts_of(*filter(None, (lone, name)))]))
-    return {"parts": parts, "deployment": Deployment(plan.language, bool(forced), lone)}
+    return {
+        "parts": parts,
+        "deployment": Deployment(plan.language, bool(forced), (Route(LONE_SENTENCE, lone),) if lone else ()),
+    }
 
 
 def _summary(systems: Systems, scored: Scored) -> dict[str, Any]:

@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from nerloom.config.plan import Plan
-from nerloom.features.catalogue import DENSE_FAMILIES, FROM_RAW_TEXT, SELF_CONTAINED
-from nerloom.features.templates import family
+from nerloom.features.catalogue import family_of
 from nerloom.model.parts import DESCRIPTION
 from storage.checkpoints import Checkpoint
 from storage.steps import Step
@@ -34,9 +33,8 @@ def featurize(run: Run, tokens: Segmented, names: Matched, vectors: Embedded) ->
     parts = [*tokens.guessers.values(), *names.parts, *vectors.parts]
     learnt = tuple(column for part in parts for column in part.json(DESCRIPTION)["columns"])
     plan = replace(tokens.corpus.plan, learnt_columns=learnt)
-    families = {*SELF_CONTAINED, *FROM_RAW_TEXT} - set(DENSE_FAMILIES)
     needs = {column for name in plan.systems for column in plan.untuned_spec(name).needs}
-    columns = sorted(column for column in needs if family(column) in families)
+    columns = sorted(column for column in needs if family_of(column).stage == "featurize")
     tables = {
         split: table.with_columns(names.columns.get(split), vectors.columns.get(split))
         for split, table in tokens.tables.items()

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from nerloom.features.catalogue import FROM_NAME_LISTS
+from nerloom.features.catalogue import learnt_from_training, made_in
 from nerloom.model.parts import DESCRIPTION
 from storage.checkpoints import Checkpoint
 from storage.steps import Step
 from tasks.running.run import Run
 from tasks.running.stage import task
 from tasks.segment import Segmented
-from tasks.steps.gazetteer import FROM_TRAINING, cover, index_names, index_training, index_words, mark
+from tasks.steps.gazetteer import cover, index_names, index_training, index_words, mark
 
 
 @dataclass(frozen=True)
@@ -36,13 +36,7 @@ def gazetteer(run: Run, tokens: Segmented) -> Matched:
     parts = run.steps(indexes)
     names = parts[0] if lists else None
     # As in the paper, a label that has no list gets one from the training set.
-    listed = names.json(DESCRIPTION)["labels"] if names else []
-    numbers = {label: number for number, label in enumerate(plan.labels)}
-    labels = {
-        "seen": {label: at for label, at in numbers.items() if label not in listed},
-        "usual_tag": numbers,
-    }
-    known = {name: labels[name] for name in FROM_TRAINING if name in plan.wanted and labels[name]}
+    known = learnt_from_training(plan.wanted, plan.labels, names.json(DESCRIPTION)["labels"] if names else [])
     parts += run.steps(
         Step(f"gazetteer/{name}", index_training, table=train, kind=name, labels=own)
         for name, own in known.items()
@@ -53,9 +47,9 @@ def gazetteer(run: Run, tokens: Segmented) -> Matched:
             mark,
             table=table,
             parts=parts,
-            families=sorted(plan.wanted & {*FROM_NAME_LISTS, *FROM_TRAINING}),
+            families=sorted(plan.wanted & made_in("gazetteer")),
             known=known if split == "train" else {},
-            folds=plan.folds.count,
+            folds=plan.folds,
         )
         for split, table in tokens.tables.items()
         if parts

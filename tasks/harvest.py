@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from nerloom.learners import learner_class
-from nerloom.system.harvesting import Thresholds
+from nerloom.learners.base import Thresholds
 from storage.checkpoints import Checkpoint
 from storage.steps import Step
 from tasks.embed import stored_states
@@ -36,6 +36,7 @@ def harvest(run: Run, systems: Systems) -> Harvested:
             choose,
             shards=own,
             thresholds=Thresholds(settings.max_entropy, settings.min_distance, settings.min_confidence),
+            teacher=plan.systems[teachers[student]].learner,
             whole_sentences=learner_class(plan.systems[student].learner).reads_sequences,
             student=student,
         )

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from nerloom.base.errors import InputError
 from nerloom.config import Config
 from nerloom.config.plan import Plan
+from nerloom.config.systems import require_extras
 from nerloom.corpus.files import find_files
 from nerloom.corpus.options import ReadOptions
-from nerloom.features.catalogue import FROM_RAW_TEXT
+from nerloom.features.catalogue import needing
 from storage.checkpoints import Checkpoint, InputFile
 from storage.steps import Step
 from tasks.running.run import Run
@@ -35,6 +36,8 @@ class Ingested:
 
 @task
 def ingest(run: Run, config: Config) -> Ingested:
+    if run.may_write:
+        require_extras(config)
     data = config.data
     train, dev, test, raw, lists = (
         [InputFile(path) for path in find_files(patterns)]
@@ -54,7 +57,7 @@ def ingest(run: Run, config: Config) -> Ingested:
                 "ingest/lists", read_lists, files=lists, encoding=data.encoding, labels=labels
             )
         harvests = any(system.harvest_from for system in plan.configured.values())
-        if raw and (harvests or plan.wanted.intersection(FROM_RAW_TEXT)):
+        if raw and (harvests or plan.wanted & needing("raw_text")):
             held_out = [splits[split].file(DOCUMENTS) for split in splits if split != "train"]
             steps["raw"] = Step(
                 "ingest/raw",

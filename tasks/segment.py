@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from nerloom.features.catalogue import PARTS_OF_SPEECH
-from nerloom.model.parts import sources_for
+from nerloom.features.catalogue import made_in
+from nerloom.model.parts import makers_for
 from storage.checkpoints import Checkpoint
 from storage.steps import Step
 from tasks.ingest import Ingested
@@ -25,7 +25,7 @@ class Segmented:
 @task
 def segment(run: Run, corpus: Ingested) -> Segmented:
     plan, given = corpus.plan, corpus.training_files.json("corpus.json")["columns"]
-    available = list(sources_for(plan.language))
+    available = list(makers_for(plan.language))
     guessers: dict[str, Checkpoint] = {}
     for name in ("pos", "chunk"):
         if plan.config.segment.corpus_columns and name in given and f"corpus_{name}" in plan.wanted:
@@ -48,7 +48,7 @@ def segment(run: Run, corpus: Ingested) -> Segmented:
             documents=corpus.documents(split),
             language=plan.language,
             parts=list(guessers.values()),
-            columns=[column for column in available if column in plan.wanted and column in PARTS_OF_SPEECH],
+            columns=[column for column in available if column in plan.wanted & made_in("segment")],
             labels=plan.labels if split == "train" else None,
         )
         for split in corpus.splits

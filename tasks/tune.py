@@ -3,8 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from nerloom.config.plan import Plan
-from nerloom.features.catalogue import DENSE_FAMILIES
-from nerloom.features.templates import family
+from nerloom.features.catalogue import family_of
 from nerloom.system import SystemSpec
 from storage.checkpoints import Checkpoint
 from storage.steps import Step
@@ -29,7 +28,7 @@ class Systems:
     def table_for(self, spec: SystemSpec) -> TableFiles:
         """The training table, with all that a system needs to learn from it."""
         bases = [self.out_of_fold[name] for name in self.plan.configured[spec.name].builds_on]
-        dense = self.parts_making([column for column in spec.needs if family(column) in DENSE_FAMILIES])
+        dense = self.parts_making([column for column in spec.needs if family_of(column).dense])
         table = self.features.tables["train"].with_columns(*(base.columns for base in bases))
         return replace(table, bases=tuple(base.spec for base in bases), parts=tuple(dense))
 

@@ -53,6 +53,7 @@ def test_a_config_as_people_save_it_reads_as_the_clean_one(load, saved):
         ("systems:\n  initial:\n    settings: {metrik: mvdm}", r':9: .*Did you mean "metric"'),
         ("systems:\n  initial:\n    settings: {k: 0}", ":9: systems.initial.settings: k is 0"),
         ("systems:\n  stacking: {builds_on: [seed_list]}", 'Did you mean "seed_lists"'),
+        ("systems:\n  initial: {learner: cfr}", ':8: systems.initial.learner: .*Did you mean "crf"'),
         ("systems:\n  stakcing: {window: 1}", 'Did you mean "stacking"'),
         ("systems:\n  initial: {features: [loacl]}", 'Did you mean "local"'),
         ("featurize:\n  sets:\n    seed_bits: ['lowr[0]']", 'Did you mean "lower"'),
@@ -98,6 +99,22 @@ def test_a_system_inherits_features_settings_and_tuning_unless_its_learner_diffe
     assert (systems["other"].settings, systems["other"].tuned_as) == ({}, None)
 
 
-@pytest.mark.parametrize("recipe", sorted(set(RECIPES) - {"accurate", "distilled"}))
+@pytest.mark.parametrize("recipe", RECIPES)
 def test_each_recipe_is_valid(load, recipe):
     assert plan_systems(load(CLEAN, {"recipe": recipe}))
+
+
+def test_a_recipe_may_extend_one_that_extends_another(load, tmp_path):
+    (folder := tmp_path / "recipes").mkdir()
+    (folder / "team.yaml").write_text("extends: accurate\nseed: 7\nharvest: {max_words: 5}")
+    (folder / "mine.yaml").write_text("extends: team.yaml\nseed: 8")
+    config = load(CLEAN.replace("memory", "recipes/mine.yaml"))
+    assert (config.seed, config.harvest.max_words) == (8, 5)
+    assert config.for_language("zh").systems == load(CLEAN, {"recipe": "accurate"}).for_language("zh").systems
+
+
+def test_recipes_that_extend_each_other_are_refused(load, tmp_path):
+    (tmp_path / "a.yaml").write_text("extends: b.yaml")
+    (tmp_path / "b.yaml").write_text("extends: ./a.yaml")
+    with pytest.raises(InputError, match=r"circle: a\.yaml extends b\.yaml extends a\.yaml"):
+        load(CLEAN.replace("memory", "a.yaml"))

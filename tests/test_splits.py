@@ -11,11 +11,13 @@ from nerloom.corpus.parquet import load_documents, save_documents
 from nerloom.corpus.raw_text import SHARD_TOKENS, screen, shards
 from nerloom.corpus.reading import read_corpus
 from nerloom.corpus.schemes import TagScheme
-from nerloom.corpus.splits import Folds, hold_out
+from nerloom.corpus.splits import Folds, a_tenth, hold_out
 from nerloom.corpus.writing import write_documents
 from nerloom.evaluation.selection import select_system
+from nerloom.learners import learner_class
+from nerloom.learners.base import Thresholds
 from nerloom.sample import FOLDER
-from nerloom.system.harvesting import Thresholds, worth_keeping
+from nerloom.system.harvesting import worth_keeping
 from nerloom.text.segment import segment
 
 
@@ -46,10 +48,16 @@ def test_a_few_documents_are_split_by_blocks_without_losing_anything(format, tmp
 
 
 def test_folds_are_even_and_keep_documents_and_their_copies_whole():
-    folds = Folds(5, 0).of(segment(numbered(100, 3) * 2, "en")).reshape(2, 100, 3)
+    folds = Folds(5).of(segment(numbered(100, 3) * 2, "en")).reshape(2, 100, 3)
     assert (folds == folds[0, :, :1]).all()
-    assert np.bincount(folds[0, :, 0]).tolist() == [20] * 5
-    assert set(Folds(5, 0).of(segment(numbered(1, 20), "en"))) == set(range(5))
+    assert folds[0, :, 0].tolist() == np.repeat(range(5), 20).tolist()
+    assert set(Folds(5).of(segment(numbered(1, 20), "en"))) == set(range(5))
+
+
+@pytest.mark.parametrize("count", [10, 20, 300])
+def test_tuning_holds_out_a_tenth_from_all_over_the_data(count):
+    held = np.flatnonzero(a_tenth(segment(numbered(count), "en")))
+    assert len(held) == count // 10 and held[-1] >= count - max(10, count // 10)
 
 
 @pytest.mark.parametrize(
@@ -76,12 +84,13 @@ def test_new_raw_text_changes_one_shard():
 
 
 def test_a_harvest_keeps_what_is_sure_and_new():
+    memory, crf = learner_class("memory"), learner_class("crf")
     limits, starts = Thresholds(0.05, 0.1, 0.9), offsets_of([2, 2, 2])
     votes = {"entropy": np.array([0, 0, 0, 0.05, 0, 0]), "distance": np.array([0.1, 0, 1, 1, 0, 0.09])}
-    assert worth_keeping(votes, starts, limits, whole_sentences=False).tolist() == [1, 0, 1, 0, 0, 0]
-    assert worth_keeping(votes, starts, limits, whole_sentences=True).tolist() == [1, 1, 0, 0, 0, 0]
+    assert worth_keeping(memory, votes, starts, limits, whole_sentences=False).tolist() == [1, 0, 1, 0, 0, 0]
+    assert worth_keeping(memory, votes, starts, limits, whole_sentences=True).tolist() == [1, 1, 0, 0, 0, 0]
     marginals = {"confidence": np.array([1, 0.8, 0.9, 1, 1, 1])}
-    assert worth_keeping(marginals, starts, limits, whole_sentences=True).tolist() == [0, 0, 1, 1, 1, 1]
+    assert worth_keeping(crf, marginals, starts, limits, whole_sentences=True).tolist() == [0, 0, 1, 1, 1, 1]
 
 
 def test_the_cheapest_system_that_is_as_good_is_selected():

@@ -50,7 +50,7 @@ def _connected(address: str, storage: Path) -> Iterator[Callable[[list[Build]], 
         yield partial(_build, client)
 
 
-def _check_workers(client: "Client", storage: Path) -> None:
+def _check_workers(client: Client, storage: Path) -> None:
     for worker, sees in client.run(_sees, storage, on_error="return").items():
         if sees is False:
             raise InputError(f"The Dask worker {worker} cannot see {storage}. Mount it there, at that path.")
@@ -63,7 +63,7 @@ def _sees(folder: Path) -> bool:
     return folder.is_dir()
 
 
-def _build(client: "Client", builds: list[Build]) -> Iterator[Entry]:
+def _build(client: Client, builds: list[Build]) -> Iterator[Entry]:
     for future in [client.submit(build, pure=False) for build in builds]:
         try:
             yield future.result()

@@ -29,7 +29,7 @@ def main(port: int | None) -> None:
         return
     try:
         listener = socket.create_server((_HOST, port or 0))
-    except (OSError, OverflowError):
+    except OSError, OverflowError:
         sys.exit(f"Port {port} is not available. Choose another with --port.")
     asyncio.run(_serve(listener, settings.home, with_ui=port is not None))
 

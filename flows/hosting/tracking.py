@@ -5,7 +5,6 @@ import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from typing import TypeVar
 
 from prefect import flow, get_client, get_run_logger
 from prefect.client.schemas.filters import FlowRunFilter, TaskRunFilter
@@ -21,10 +20,11 @@ from tasks.running.run import Run
 from tasks.running.watching import Observer
 
 _SETTLE_SECONDS = 10.0
-Job = TypeVar("Job")
 
 
-def launch(chain: Callable[[Run, Job], State], run: Run, job: Job, *, flow_name: str, server: Server) -> None:
+def launch[Job](
+    chain: Callable[[Run, Job], State], run: Run, job: Job, *, flow_name: str, server: Server
+) -> None:
     """For a run that was set up outside any flow. A stage's error is raised here."""
     if not server.wanted:
         with closing(run.claim):
@@ -44,7 +44,7 @@ def launch(chain: Callable[[Run, Job], State], run: Run, job: Job, *, flow_name:
         state.result()
 
 
-def deployed(chain: Callable[[Run, Job], State], prepare: Callable[[], tuple[Run, Job]]) -> State:
+def deployed[Job](chain: Callable[[Run, Job], State], prepare: Callable[[], tuple[Run, Job]]) -> State:
     """The body of a deployed flow. The whole text of an error goes only to this machine's standard error."""
     try:
         run, job = prepare()
@@ -59,7 +59,7 @@ def deployed(chain: Callable[[Run, Job], State], prepare: Callable[[], tuple[Run
     return state
 
 
-def _tracked(chain: Callable[[Run, Job], State], run: Run, job: Job) -> State:
+def _tracked[Job](chain: Callable[[Run, Job], State], run: Run, job: Job) -> State:
     locally = run.watch
 
     @contextmanager

@@ -7,20 +7,18 @@ It also fails where no folder is writable. The cache here mends both.
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, partial
-from typing import Any, TypeVar, overload
+from typing import Any, overload
 
 from numba import config, njit
 from numba.core import caching
 
 from nerloom.base.sources import reach_of
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 
 @overload
-def kernel(function: Function) -> Function: ...
+def kernel[Function: Callable[..., Any]](function: Function) -> Function: ...
 @overload
-def kernel(**options: Any) -> Callable[[Function], Function]: ...
+def kernel[Function: Callable[..., Any]](**options: Any) -> Callable[[Function], Function]: ...
 def kernel(function: Any = None, **options: Any) -> Any:
     """Like `njit`, for a function that releases the GIL and is compiled only when its source has changed."""
     if function is None:

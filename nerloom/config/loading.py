@@ -21,14 +21,14 @@ _PATH_KEYS = ("storage", *(f"data.{name}" for name in _DATA_PATHS))
 def load_config(path: Path | None, overrides: Mapping[str, Any] | None = None) -> Config:
     """Paths in the file are relative to it, and those in `overrides` to the working folder."""
     overrides = overrides or {}
-    written, lines = read_yaml(path) if path else ({}, {})
-    written = _anchored({"storage": ".nerloom"} | _given(written), path.parent if path else Path())
+    settings, lines = read_yaml(path) if path else ({}, {})
+    settings = _anchored({"storage": ".nerloom"} | _given(settings), path.parent if path else Path())
     for key, value in overrides.items():
         for name in reversed(key.split(".")):
             value = {name: value}
-        written = _merged(written, _anchored(value, Path()))
+        settings = _merged(settings, _anchored(value, Path()))
     try:
-        return _over_recipe(written)
+        return _over_recipe(settings)
     except SettingError as error:
         known = [key for key in lines if f"{error.key}.".startswith(f"{key}.")]
         if path is None or any(f"{key}.".startswith(f"{error.key}.") for key in overrides):
@@ -51,10 +51,8 @@ def _given(values: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _over_recipe(written: dict[str, Any]) -> Config:
-    recipes = [read_yaml(recipe_path(str(written.get("recipe", "fast"))))[0]]
-    if base := recipes[0].pop("extends", None):
-        recipes.insert(0, read_yaml(recipe_path(str(base)))[0])
+def _over_recipe(settings: dict[str, Any]) -> Config:
+    recipes = _lineage(recipe_path(str(settings.get("recipe", "fast"))))
     changes = [recipe.pop("by_language", {}) for recipe in recipes]
 
     def layered(language: str | None) -> Config:
@@ -63,11 +61,23 @@ def _over_recipe(written: dict[str, Any]) -> Config:
             for recipe, own in zip(recipes, changes, strict=True)
             for layer in (recipe, own.get(language, {}))
         ]
-        return _validated(reduce(_merged, [*layers, written]))
+        return _validated(reduce(_merged, [*layers, settings]))
 
     config = layered(None)
     config._by_language.update({language: layered(language) for own in changes for language in own})
     return config
+
+
+def _lineage(path: Path) -> list[dict[str, Any]]:
+    """A recipe, after all that it extends. A file that it extends is relative to it."""
+    recipes: dict[Path, dict[str, Any]] = {}
+    while (key := path.resolve()) not in recipes:
+        recipes[key] = read_yaml(path)[0]
+        if not (base := recipes[key].pop("extends", None)):
+            return list(recipes.values())[::-1]
+        path = path.parent / recipe_path(str(base))
+    circle = " extends ".join(each.name for each in [*recipes, key])
+    raise InputError(f"{path}: recipes extend each other in a circle: {circle}. Remove one `extends`.")
 
 
 def _validated(values: dict[str, Any]) -> Config:

@@ -8,7 +8,7 @@ from typing import Any
 from nerloom.config.schema import Config
 from nerloom.config.systems import SystemPlan, plan_systems
 from nerloom.corpus.splits import Folds
-from nerloom.features.catalogue import built_in_sources, kind_of
+from nerloom.features.catalogue import built_in_makers, kind_of
 from nerloom.features.sets import FeatureSets
 from nerloom.features.templates import columns_of, family
 from nerloom.system import SystemSpec
@@ -31,7 +31,7 @@ class Plan:
 
     @property
     def folds(self) -> Folds:
-        return Folds(self.config.train.folds, self.config.seed)
+        return Folds(self.config.train.folds)
 
     @cached_property
     def feature_sets(self) -> FeatureSets:
@@ -71,7 +71,7 @@ class Plan:
     def untuned_spec(self, name: str) -> SystemSpec:
         """With every template that its sets give over the columns that exist, whatever the window."""
         system = self.configured[name]
-        built_in = [column for source in built_in_sources(self.language) for column in source.columns]
+        built_in = [column for maker in built_in_makers(self.language) for column in maker.columns]
         stacked = [column for base in system.builds_on for column in self.untuned_spec(base).columns]
         templates = self.feature_sets.templates(system.features, [*built_in, *self.learnt_columns, *stacked])
         if system.for_lone_sentences_of or not self.in_documents:

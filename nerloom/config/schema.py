@@ -108,7 +108,7 @@ class SystemSettings(Section):
     """One system as written. What it leaves out comes from the system that it is `like`."""
 
     like: str | None = None
-    learner: Literal["memory", "boosting", "crf"] | None = None
+    learner: str | None = None
     settings: dict[str, Any] = {}
     features: Names = []
     window: int | None = Field(default=None, ge=0)
@@ -138,6 +138,11 @@ class Config(Section):
     dask: Dask = Dask()
 
     _by_language: dict[str, Self] = PrivateAttr(default_factory=dict)
+
+    @property
+    def variants(self) -> list[Self]:
+        """All that `for_language` may give."""
+        return [self.for_language(self.language)] if self.language else [self, *self._by_language.values()]
 
     def for_language(self, language: str) -> Self:
         """These settings, with what the recipe changes for the language that the data turned out to be in."""

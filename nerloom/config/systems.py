@@ -8,10 +8,11 @@ from pydantic import TypeAdapter, ValidationError
 
 from nerloom.base.errors import InputError, did_you_mean
 from nerloom.config.schema import Config, SystemSettings
-from nerloom.features.encoder.settings import COLUMN, require_extra
+from nerloom.features.catalogue import family_of
+from nerloom.features.encoder.settings import require_extra
 from nerloom.features.sets import FeatureSets
 from nerloom.features.templates import columns_of
-from nerloom.learners import learner_class
+from nerloom.learners import LEARNERS, learner_class
 
 
 class SettingError(InputError):
@@ -41,11 +42,11 @@ class SystemPlan:
 def plan_systems(config: Config) -> dict[str, SystemPlan]:
     plans: dict[str, SystemPlan] = {}
     sets = FeatureSets(config.featurize.sets)
-    for name, written in config.systems.items():
-        if written is not None:
-            _check_references(name, written, plans, sets)
-            _check_stand_in(name, written, config)
-            plans[name] = _inherit(name, written, plans, config)
+    for name, given in config.systems.items():
+        if given is not None:
+            _check_references(name, given, plans, sets)
+            _check_stand_in(name, given, config)
+            plans[name] = _inherit(name, given, plans, config)
             _check_encoder(plans[name], sets)
     if not any(plan.publishable and not plan.harvest_from for plan in plans.values()):
         raise SettingError("systems", "none can be published from annotations alone. Keep or add one.")
@@ -53,6 +54,15 @@ def plan_systems(config: Config) -> dict[str, SystemPlan]:
         if name not in config.systems:
             raise SettingError(f"tune.grids.{name}", f"there is no such system. {did_you_mean(name, plans)}")
     return plans
+
+
+def require_extras(config: Config) -> None:
+    """For those who are about to train. A config loads without the packages that its systems need."""
+    for variant in config.variants:
+        sets = FeatureSets(variant.featurize.sets)
+        for plan in plan_systems(variant).values():
+            if _reads_encoder(plan, sets):
+                require_extra(f'The system "{plan.name}"')
 
 
 def checked_settings(kind: type, values: dict[str, Any], key: str) -> dict[str, Any]:
@@ -82,12 +92,12 @@ def describe(problem: Any) -> str:
 
 
 def _check_references(
-    name: str, written: SystemSettings, earlier: dict[str, SystemPlan], sets: FeatureSets
+    name: str, given: SystemSettings, earlier: dict[str, SystemPlan], sets: FeatureSets
 ) -> None:
     references: dict[str, Sequence[str | None]] = {
-        "like": [written.like],
-        "builds_on": written.builds_on,
-        "harvest_from": [written.harvest_from],
+        "like": [given.like],
+        "builds_on": given.builds_on,
+        "harvest_from": [given.harvest_from],
     }
     for key, others in references.items():
         for other in filter(None, others):
@@ -100,50 +110,52 @@ def _check_references(
                 problem = f'"{other}" is trained too late in the chain for that. Name a system before it.'
                 raise SettingError(f"systems.{name}.{key}", problem)
     try:
-        sets.check(written.features)
+        sets.check(given.features)
     except InputError as error:
         raise SettingError(f"systems.{name}.features", str(error)) from None
 
 
-def _check_stand_in(name: str, written: SystemSettings, config: Config) -> None:
-    for other in written.for_lone_sentences_of:
+def _check_stand_in(name: str, given: SystemSettings, config: Config) -> None:
+    for other in given.for_lone_sentences_of:
         if other not in config.systems:
             problem = f'there is no system "{other}". {did_you_mean(other, config.systems)}'
             raise SettingError(f"systems.{name}.for_lone_sentences_of", problem)
 
 
+def _reads_encoder(plan: SystemPlan, sets: FeatureSets) -> bool:
+    return any(family_of(column).needs == "encoder" for column in columns_of(sets.patterns(plan.features)))
+
+
 def _check_encoder(plan: SystemPlan, sets: FeatureSets) -> None:
-    if COLUMN not in columns_of(sets.patterns(plan.features)):
-        return
-    if plan.harvest_from:
+    if plan.harvest_from and _reads_encoder(plan, sets):
         problem = "a system that learns from a harvest cannot read the encoder. Give that to its teacher."
         raise SettingError(f"systems.{plan.name}.features", problem)
-    require_extra(f'The system "{plan.name}"')
 
 
-def _inherit(
-    name: str, written: SystemSettings, earlier: dict[str, SystemPlan], config: Config
-) -> SystemPlan:
-    parent = earlier[written.like] if written.like else SystemPlan(name, written.learner or "", {})
-    learner = written.learner or parent.learner
-    features = tuple(dict.fromkeys([*parent.features, *written.features]))
+def _inherit(name: str, given: SystemSettings, earlier: dict[str, SystemPlan], config: Config) -> SystemPlan:
+    parent = earlier[given.like] if given.like else SystemPlan(name, given.learner or "", {})
+    learner = given.learner or parent.learner
+    features = tuple(dict.fromkeys([*parent.features, *given.features]))
     if not learner or not features:
         problem = "needs a `learner` and `features`, or an earlier system that it is `like`."
         raise SettingError(f"systems.{name}", f"{problem} {did_you_mean(name, earlier) if earlier else ''}")
+    if learner not in LEARNERS:
+        problem = f'there is no learner "{learner}". {did_you_mean(learner, LEARNERS)}'
+        raise SettingError(f"systems.{name}.learner", problem)
     kind = learner_class(learner).Settings
     same_learner = learner == parent.learner
-    settings = (parent.settings if same_learner else {}) | written.settings
+    settings = (parent.settings if same_learner else {}) | given.settings
     grid = config.tune.grids.get(name) if config.tune.enabled else None
     plan = SystemPlan(
         name=name,
         learner=learner,
         settings=checked_settings(kind, settings, f"systems.{name}.settings"),
         features=features,
-        window=parent.window if written.window is None else written.window,
-        builds_on=tuple(written.builds_on) or parent.builds_on,
-        harvest_from=written.harvest_from,
-        publishable=written.publishable and not written.for_lone_sentences_of,
-        for_lone_sentences_of=tuple(written.for_lone_sentences_of),
+        window=parent.window if given.window is None else given.window,
+        builds_on=tuple(given.builds_on) or parent.builds_on,
+        harvest_from=given.harvest_from,
+        publishable=given.publishable and not given.for_lone_sentences_of,
+        for_lone_sentences_of=tuple(given.for_lone_sentences_of),
         tuned_as=name if grid else parent.tuned_as if same_learner else None,
     )
     if grid:

@@ -40,7 +40,7 @@ def parse_value(text: str) -> Any:
     try:
         _composed(text, "--set")
         return yaml.safe_load(text)
-    except (yaml.YAMLError, RecursionError):
+    except yaml.YAMLError, RecursionError:
         return text
 
 

@@ -39,7 +39,7 @@ class Document:
     entity_lines: dict[tuple[int, int, str], int] | None = field(default=None, compare=False, repr=False)
     """By start, end and label, where entities have lines of their own, as in brat."""
 
-    def with_entities(self, entities: list[Entity]) -> "Document":
+    def with_entities(self, entities: list[Entity]) -> Document:
         """A copy with other entities. The tagger makes one for each document, and `replace` is slow."""
         return Document(
             self.text,

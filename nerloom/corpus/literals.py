@@ -36,11 +36,11 @@ def parse_literal(cell: str) -> Any:
         return cell
     try:
         return json.loads(cell)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         pass
     try:
         return _parse(cell)
-    except (ValueError, SyntaxError, TypeError):
+    except ValueError, SyntaxError, TypeError:
         return cell
 
 

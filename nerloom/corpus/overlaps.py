@@ -1,12 +1,11 @@
 """The rule that makes entities flat, for tags and outputs that cannot hold overlapping ones."""
 
-from typing import Any, TypeVar
+from typing import Any
 
-Named = TypeVar("Named", bound=tuple[Any, ...])
 """An entity, or any tuple that starts with its start and end."""
 
 
-def flatten(entities: list[Named]) -> tuple[list[Named], list[Named]]:
+def flatten[Named: tuple[Any, ...]](entities: list[Named]) -> tuple[list[Named], list[Named]]:
     """Those that stay, in order, and those that give way: the longest wins, then the leftmost and first."""
     reached = 0
     for entity in entities:

@@ -57,9 +57,11 @@ def load_documents(path: Path) -> list[Document]:
     )
     places = [record or line for record, line in zip(records, lines, strict=True)]
     flat = _items(table["entities"]).struct.unnest()
-    entities = list(map(Entity, *(flat[name].to_list() for name in ("start", "end", "label", "text"))))
+    entities = list(
+        map(Entity, *(flat[name].to_list() for name in ("start", "end", "label", "text")), strict=True)
+    )
     grouped = _cut(table["entities"], entities)
-    documents = list(map(Document, texts, ids, grouped, _given_tokens(table), sources, places))
+    documents = list(map(Document, texts, ids, grouped, _given_tokens(table), sources, places, strict=True))
     if flat["line"].is_not_null().any():
         for document, own in zip(documents, _cut(table["entities"], flat["line"].to_list()), strict=True):
             pairs = zip(document.entities, own, strict=True)

@@ -70,7 +70,13 @@ class Pieces:
         pieces, firsts = self.holding(starts), self._letters_before[starts]
         names = hash_slices(self._letters, firsts, self._letters_before[ends])
         places = (each.tolist() for each in (self.keys[pieces], firsts - self._starts[pieces], names))
-        return dict(zip(map(Mention, *places, (entity.label for _, entity in rows)), numbers, strict=True))
+        return dict(
+            zip(
+                map(Mention, *places, (entity.label for _, entity in rows), strict=True),
+                numbers,
+                strict=True,
+            )
+        )
 
     def _keys_between(self, cuts: Offsets) -> Keys:
         return hash_slices(self._letters, cuts[:-1], cuts[1:])

@@ -40,7 +40,14 @@ def screen(documents: Iterable[Document], held_out: Sequence[Document], language
         keys = hash_slices(tokens.chars, tokens.text_starts[:-1], tokens.text_starts[1:])
         sizes = np.diff(tokens.document_token_starts)
         return list(
-            map(RawText, (each.text for each in batch), sizes.tolist(), keys.tolist(), leaks.tolist())
+            map(
+                RawText,
+                (each.text for each in batch),
+                sizes.tolist(),
+                keys.tolist(),
+                leaks.tolist(),
+                strict=True,
+            )
         )
 
     for screened in thread_map(screen_batch, batches(documents, 1_000_000)):

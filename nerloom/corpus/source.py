@@ -63,7 +63,7 @@ class Corpus:
     dropped: list[Dropped] = field(default_factory=list)
     repairs: list[Repair] = field(default_factory=list)
 
-    def flattened(self) -> "Corpus":
+    def flattened(self) -> Corpus:
         """Without overlapping entities. Those that give way are listed as dropped."""
         documents, dropped = [], list(self.dropped)
         for document in self.documents:
@@ -75,7 +75,7 @@ class Corpus:
                 dropped.append(dropped_entity(document, entity, reason))
         return Corpus(documents, dropped, self.repairs)
 
-    def as_tags(self) -> "Corpus":
+    def as_tags(self) -> Corpus:
         """What one tag for each token can say: flat entities, in documents where the rest is no name."""
         partial = [document for document in self.documents if document.covers is not None]
         dropped = [each for document in partial for each in dropped_document(document, _INCOMPLETE)]

@@ -8,14 +8,14 @@ from operator import itemgetter
 
 import numpy as np
 
-from nerloom.base.arrays import Ints, Keys, group_of
-from nerloom.base.hashing import hash_slices, joined
+from nerloom.base.arrays import Bools, Ints, Keys, group_of
+from nerloom.base.hashing import hash_slices, intern
 from nerloom.corpus.document import Document
 from nerloom.text.segment import segment
 from nerloom.text.tokens import GivenTokens, Tokens
 
 FEWEST_DOCUMENTS = 50
-"""Fewer than this are divided by blocks of sentences."""
+"""Fewer than this are divided by sentences."""
 _BLOCK_SENTENCES = 5
 
 
@@ -37,19 +37,22 @@ def hold_out(
 
 @dataclass(frozen=True)
 class Folds:
+    """Runs of consecutive text, which keep a document together even where the file does not mark it."""
+
     count: int
-    seed: int
 
     def of(self, tokens: Tokens) -> Ints:
-        """Each sentence's fold. Folds have equally many documents or blocks, and copies share a fold."""
+        """Each sentence's fold. Folds have equally many documents or sentences, and copies share a fold."""
         starts = np.unique(tokens.document_starts)
-        sentence_count = int(starts[-1])
         if len(starts) <= FEWEST_DOCUMENTS:
-            size = min(_BLOCK_SENTENCES, max(1, sentence_count // FEWEST_DOCUMENTS))
-            starts = np.append(np.arange(0, sentence_count, size), sentence_count)
-        keys = hash_slices(sentence_keys(tokens), starts[:-1], starts[1:])
-        _, ranks = np.unique(joined(np.full_like(keys, self.seed), keys), return_inverse=True)
-        return (ranks % self.count).astype(np.int32)[group_of(starts)]
+            starts = np.arange(starts[-1] + 1)
+        numbers, distinct = intern(hash_slices(sentence_keys(tokens), starts[:-1], starts[1:]))
+        return (numbers * self.count // max(len(distinct), 1))[group_of(starts)]
+
+
+def a_tenth(tokens: Tokens) -> Bools:
+    """A mask of sentences: every tenth of a hundred folds, so that all parts of the data are in it."""
+    return np.unique(Folds(100).of(tokens), return_inverse=True)[1] % 10 == 0
 
 
 def sentence_keys(tokens: Tokens) -> Keys:

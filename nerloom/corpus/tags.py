@@ -4,15 +4,12 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
 
 from nerloom.base.arrays import Ints, Offsets
 from nerloom.corpus.schemes import BEGIN, END, INSIDE, OUTSIDE, SINGLE, find_spans
 from nerloom.corpus.source import Source, quoted
-
-Value = TypeVar("Value")
 
 OUTSIDE_TAGS = frozenset(("O", "o", "_"))
 PREFIXED = re.compile(r"([BIMELSU])[-_](.*)", re.IGNORECASE | re.ASCII | re.DOTALL)
@@ -51,7 +48,7 @@ def plain_label(label: str) -> str:
     return unicodedata.normalize("NFC", label.strip())
 
 
-def factorise(values: Sequence[Value]) -> tuple[list[Value], Ints]:
+def factorise[Value](values: Sequence[Value]) -> tuple[list[Value], Ints]:
     """The distinct values in order of appearance, and each value's number, so that work is done once."""
     numbers = {value: number for number, value in enumerate(dict.fromkeys(values))}
     return list(numbers), np.fromiter(map(numbers.__getitem__, values), np.int32, len(values))

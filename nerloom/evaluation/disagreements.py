@@ -52,7 +52,7 @@ class Confusion:
     """By label and kind; the label of a spurious entity is the predicted one."""
 
     @classmethod
-    def of(cls, gold: Sequence[Entity], predicted: Sequence[Entity]) -> "Confusion":
+    def of(cls, gold: Sequence[Entity], predicted: Sequence[Entity]) -> Confusion:
         label_at = {entity[:2]: entity.label for entity in predicted}
         same_span = Counter((each.label, label_at[each[:2]]) for each in gold if each[:2] in label_at)
         other = Counter[tuple[str, Kind]](

@@ -22,7 +22,7 @@ class Scores:
     gold: int
     predicted: int
     correct: int
-    labels: dict[str, "Scores"] = field(default_factory=dict)
+    labels: dict[str, Scores] = field(default_factory=dict)
 
     @property
     def precision(self) -> float:

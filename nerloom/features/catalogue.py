@@ -1,73 +1,105 @@
-"""Every family of columns, and the sources that need no training."""
+"""The registry of columns. Each module declares its own families, and the rest of nerloom asks here."""
 
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache, partial
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 
-from nerloom.base.arrays import group_of
-from nerloom.base.hashing import EMPTY_KEY, hash_slices, hash_strings, joined
-from nerloom.features import context, mentions, words
-from nerloom.features.table import Columns, Derived, Source, TokenTable
-from nerloom.features.templates import Template, family
-from nerloom.text import hanta
-from nerloom.text.chinese import chinese_words
-
-_HANTA = ("pos", "lemma")
-_CHINESE = ("word", "word_position", "word_pos", "word_before", "word_after")
-SELF_CONTAINED = tuple(column for source in (*words.SOURCES, *context.SOURCES) for column in source.columns)
-PARTS_OF_SPEECH = (*_HANTA, *_CHINESE, "corpus_pos", "corpus_chunk")
-FROM_NAME_LISTS = ("list", "listed", "seed")
-FROM_RAW_TEXT = ("vector", "cluster", "case_ratio")
-FROM_A_SYSTEM = ("tag", "confidence", *mentions.FAMILIES)
-DENSE_FAMILIES = ("vector", "encoder")
-FAMILIES = (
-    *SELF_CONTAINED,
-    *PARTS_OF_SPEECH,
-    *FROM_NAME_LISTS,
-    *FROM_RAW_TEXT,
-    *("encoder", "seen", "usual_tag"),
-    *FROM_A_SYSTEM,
+from nerloom.base.arrays import Ints, Keys
+from nerloom.corpus.splits import Folds
+from nerloom.features import (
+    context,
+    embedding,
+    gazetteer,
+    guesses,
+    mentions,
+    parts_of_speech,
+    seed_words,
+    usual_tags,
+    words,
 )
-_NAMES_A_WORD = {"form", "lower", "lemma", "word"}
-_NEEDS_A_DOCUMENT = {*context.DOCUMENT_FAMILIES, *mentions.DOCUMENT_FAMILIES}
+from nerloom.features.encoder import settings as encoder
+from nerloom.features.family import Family, Resource, Stage
+from nerloom.features.table import ColumnMaker, Part, TokenTable, out_of_fold
+from nerloom.features.templates import Template, family
+from nerloom.features.wording import Reading, Sentence
 
-
-def kind_of(template: Template) -> Literal["word", "document", "other"]:
-    families = {family(column) for column, _ in template}
-    if families & _NEEDS_A_DOCUMENT:
-        return "document"
-    return "word" if families & _NAMES_A_WORD else "other"
-
-
-def reads_no_system(template: Template) -> bool:
-    return all(family(column) not in FROM_A_SYSTEM for column, _ in template)
+_MODULES = (
+    words,
+    context,
+    parts_of_speech,
+    gazetteer,
+    seed_words,
+    usual_tags,
+    embedding,
+    encoder,
+    guesses,
+    mentions,
+)
+FAMILIES: dict[str, Family] = {each.name: each for module in _MODULES for each in module.FAMILIES}
 
 
 @cache
-def built_in_sources(language: str) -> tuple[Source, ...]:
-    sources = (*words.SOURCES, *context.SOURCES)
-    if language in hanta.LANGUAGES:
-        return (*sources, Derived(_HANTA, partial(_hanta_columns, language=language)))
-    if language == "zh":
-        return (*sources, Derived(_CHINESE, _chinese_columns))
-    return sources
+def built_in_makers(language: str) -> tuple[ColumnMaker, ...]:
+    """Those that need no training."""
+    return (*words.MAKERS, *context.MAKERS, *parts_of_speech.makers(language))
 
 
-def _hanta_columns(table: TokenTable, language: str) -> Columns:
-    return dict(zip(_HANTA, map(hash_strings, hanta.analyse(table.tokens, language)), strict=True))
+def family_of(column: str) -> Family:
+    return FAMILIES[family(column)]
 
 
-def _chinese_columns(table: TokenTable) -> Columns:
-    found = chinese_words(table.tokens)
-    first, end = found.word_starts[:-1], found.word_starts[1:]
-    keys = hash_slices(table["lower"], first, end)
-    opens_sentence = table["first_word"][first] == words.YES
-    before = np.where(opens_sentence, EMPTY_KEY, np.roll(keys, 1))
-    after = np.where(np.roll(opens_sentence, -1), EMPTY_KEY, np.roll(keys, -1))
-    word_of = group_of(found.word_starts)
-    place = np.ones(len(table), np.uint64)  # inside, first, last or alone
-    place[first] += np.uint64(1)
-    place[end - 1] += np.uint64(2)
-    tagged = joined(hash_strings(found.tag_names)[found.tags][word_of], place)
-    return dict(zip(_CHINESE, (keys[word_of], place, tagged, before[word_of], after[word_of]), strict=True))
+def made_in(*stages: Stage) -> set[str]:
+    return {name for name, each in FAMILIES.items() if each.stage in stages}
+
+
+def needing(resource: Resource) -> set[str]:
+    return {name for name, each in FAMILIES.items() if each.needs == resource}
+
+
+def learnt_from_training(
+    wanted: Collection[str], labels: Sequence[str], listed: Collection[str]
+) -> dict[str, dict[str, int]]:
+    """The wanted families that have labels to learn, each with their numbers. `listed` labels have a list."""
+    numbers = {label: number for number, label in enumerate(labels)}
+    unlisted = {label: number for label, number in numbers.items() if label not in listed}
+    learnt = (each for name, each in FAMILIES.items() if each.learn and name in wanted)
+    return {each.name: own for each in learnt if (own := unlisted if each.unlisted_labels_only else numbers)}
+
+
+def learn_part(name: str, table: TokenTable, spans: Ints, labels: Mapping[str, int]) -> Part:
+    """A family that is learnt from the training set, from all of it: what a model holds."""
+    learn = FAMILIES[name].learn
+    assert learn
+    return learn(table, spans, labels, np.ones(len(table), np.bool_))
+
+
+def training_columns(
+    name: str, table: TokenTable, spans: Ints, labels: Mapping[str, int], folds: Folds
+) -> dict[str, Keys]:
+    """The same family's columns for the training set itself."""
+    learn = FAMILIES[name].learn
+    assert learn
+    return out_of_fold(partial(learn, table, spans, labels), table, folds)
+
+
+def kind_of(template: Template) -> Literal["word", "document", "other"]:
+    kinds = {family_of(column).kind for column, _ in template}
+    return "document" if "document" in kinds else "word" if "word" in kinds else "other"
+
+
+def reads_no_system(template: Template) -> bool:
+    return all(family_of(column).needs != "system" for column, _ in template)
+
+
+def describe(template: Template, sentence: Sentence, focus: int) -> str:
+    """Such as: the word before "Siemens" is "joined". A clause leaves out a subject that the last one had."""
+    readings = [Reading(sentence, column, focus, offset) for column, offset in template]
+    clauses = [(each.it, each.in_words(family_of(each.column).wording)) for each in readings]
+    later = (
+        clause.removeprefix(f"{subject} ") if last.startswith(subject) else clause
+        for (subject, last), (_, clause) in pairwise(clauses)
+    )
+    return " and ".join([clauses[0][1], *later])

@@ -1,15 +1,19 @@
 """Columns that look at a token's sentence and at the rest of its document."""
 
+from functools import partial
+
 import numpy as np
+import polars as pl
 
 from nerloom.base.arrays import Ints, Keys, Offsets
-from nerloom.base.hashing import EMPTY_KEY, intern
+from nerloom.base.hashing import EMPTY_KEY, KeyMap, intern
 from nerloom.base.kernels import kernel
+from nerloom.features.codings import NO, YES, Coding
+from nerloom.features.family import Family
 from nerloom.features.table import Columns, Derived, TokenTable
-from nerloom.features.words import ALL_CAPITALS, CAPITALISED, LOWER_CASE, NO, YES
+from nerloom.features.wording import Reading, either
+from nerloom.features.words import ALL_CAPITALS, CAPITALISED, LOWER, LOWER_CASE
 
-_SENTENCE = ("first_word", "capitals_sentence")
-_DOCUMENT = ("case_elsewhere", "first_before", "first_after", "first_in_document", "sentence_number")
 _BODY = 4  # after a headline, a byline and a dateline, all sentences are alike
 
 
@@ -81,7 +85,8 @@ def _look_across(
 
 
 def _sentence_columns(table: TokenTable) -> Columns:
-    return dict(zip(_SENTENCE, _mark_sentences(table["case"], table.tokens.sentence_starts), strict=True))
+    marks = _mark_sentences(table["case"], table.tokens.sentence_starts)
+    return dict(zip(_names(_SENTENCE), marks, strict=True))
 
 
 def _document_columns(table: TokenTable) -> Columns:
@@ -98,8 +103,43 @@ def _document_columns(table: TokenTable) -> Columns:
         tokens.sentence_starts,
         tokens.document_starts,
     )
-    return dict(zip(_DOCUMENT, keys, strict=True))
+    return dict(zip(_names(_DOCUMENT), keys, strict=True))
 
 
-DOCUMENT_FAMILIES = _DOCUMENT
-SOURCES = (Derived(_SENTENCE, _sentence_columns), Derived(_DOCUMENT, _document_columns))
+def _names(families: tuple[Family, ...]) -> list[str]:
+    return [each.name for each in families]
+
+
+def _another_word(name: str, wording: str) -> Family:
+    """A column that holds another token's `lower`, or an empty string at the end of a sentence."""
+    return Family(name, wording, kind="document", coding=Coding.TEXT, strings=partial(_spelt, name))
+
+
+def _spelt(column: str, table: TokenTable) -> pl.Series:
+    assert LOWER.strings
+    rows = KeyMap.numbering(np.append(table["lower"], EMPTY_KEY)).get(table[column])
+    return LOWER.strings(table).append(pl.Series(["", None])).gather(rows)  # MISSING has row -1
+
+
+def _case_elsewhere_in_words(reading: Reading) -> str:
+    names = {LOWER_CASE: "in lower case", CAPITALISED: "capitalised", ALL_CAPITALS: "in capitals"}
+    cases = " and ".join(name for case, name in names.items() if reading.key & 1 << case)
+    it = reading.it
+    return f"{it} is {cases} elsewhere" if cases else f"no other mention shows how {it} is cased"
+
+
+_SENTENCE = (
+    Family("first_word", either("starts the sentence", "does not start the sentence"), coding=Coding.FLAG),
+    Family(
+        "capitals_sentence", either("is in an all-capitals line", "is in ordinary text"), coding=Coding.FLAG
+    ),
+)
+_DOCUMENT = (
+    Family("case_elsewhere", _case_elsewhere_in_words, kind="document"),
+    _another_word("first_before", "the word before the first mention of {it}"),
+    _another_word("first_after", "the word after the first mention of {it}"),
+    _another_word("first_in_document", "the document's first word"),
+    Family("sentence_number", "how early in the document the sentence stands", kind="document"),
+)
+FAMILIES = (*_SENTENCE, *_DOCUMENT)
+MAKERS = (Derived(_names(_SENTENCE), _sentence_columns), Derived(_names(_DOCUMENT), _document_columns))

@@ -1,6 +1,7 @@
 """Name lists, matched against text by forward maximum match."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from nerloom.base.arrays import Bools, CodePoints, Ints, Keys, code_points, offsets_of
 from nerloom.base.hashing import KeyMap, hash_slices, hash_strings, intern
 from nerloom.corpus.name_lists import NameList
+from nerloom.features.family import Family
 from nerloom.features.name_matching import FIRST, LAST, hash_names, mark_names, places_in_names
 from nerloom.features.table import Columns, Part, TokenTable
 from nerloom.text.characters import character_classes, folded
@@ -23,6 +25,8 @@ class Gazetteer(Part):
     column stands for all lists together. `beginnings` is a Bloom filter of the ways in which names
     begin, so that a search stops at the first token that no name goes on with.
     """
+
+    kind = "gazetteer"
 
     def __init__(
         self, names: KeyMap, members: Bools, beginnings: NDArray[np.uint8], details: dict[str, Any]
@@ -113,3 +117,10 @@ def _memberships(keys: list[Keys], columns: list[str], label_columns: list[int])
 
 def _spelling(match_case: bool, by_character: bool) -> tuple[NDArray[np.uint8], CodePoints, bool, bool]:
     return character_classes(), folded(), match_case, by_character
+
+
+_family = partial(Family, stage="gazetteer", needs="name_lists", part=Gazetteer)
+FAMILIES = (
+    _family("list", "{it} {place} a name on the list {member}"),
+    _family("listed", "{it} {place} a name listed as {member}"),
+)

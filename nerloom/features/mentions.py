@@ -1,21 +1,59 @@
 """Columns for a second stage: what a first stage made of the other mentions in the document."""
 
+from functools import partial
+
 import numpy as np
 
 from nerloom.base.arrays import Ints, Keys, Offsets
 from nerloom.base.hashing import EMPTY_KEY, empty_slots, mix, slot_of
 from nerloom.base.kernels import kernel
+from nerloom.features.codings import YES
+from nerloom.features.family import Family
 from nerloom.features.table import Columns, TokenTable
-from nerloom.features.words import YES
+from nerloom.features.wording import Reading, Wording
 
-_MAJORITIES = ("word_majority", "entity_majority", "longer_majority", "context_majority")
-DOCUMENT_FAMILIES = (*_MAJORITIES, "surest_mention")
-FAMILIES = (*DOCUMENT_FAMILIES, "entity_before", "entity_after")
-_WORD, _ENTITY, _LONGER, _CONTEXT, _SUREST, _BEFORE, _AFTER = range(len(FAMILIES))
-_POLLS = len(_MAJORITIES)
 _NO_VOTES = 1  # and label n is n + 2
-SURENESS_STEPS = 3
+_SURENESS_STEPS = 3
 _FAIRLY_SURE, _SURE = 71, 94  # as a column holds 70% and 93%
+
+
+def _tagged(some: str, none: str) -> Wording:
+    return lambda reading: reading.in_words("{member} tagged " + (none if reading.key == _NO_VOTES else some))
+
+
+def _surest_in_words(reading: Reading) -> str:
+    if reading.key == _NO_VOTES:
+        return f"{reading.member} is sure of no other mention of {reading.it}"
+    label, step = divmod(reading.key - 2, _SURENESS_STEPS)
+    how = ("unsure", "fairly sure", "sure")[step]
+    return (
+        f"{reading.member} is {how} that another mention of {reading.it} is {reading.sentence.labels[label]}"
+    )
+
+
+_in_sentence = partial(Family, stage="stack", needs="system")
+_in_document = partial(_in_sentence, kind="document")
+FAMILIES = (
+    _in_document("word_majority", _tagged("other mentions of {it} as {label}", "no other mention of {it}")),
+    _in_document(
+        "entity_majority", _tagged("the name at {it} as {label} elsewhere", "the name at {it} nowhere else")
+    ),
+    _in_document(
+        "longer_majority", _tagged("longer names that hold {it} as {label}", "no longer name that holds {it}")
+    ),
+    _in_document(
+        "context_majority", _tagged("names placed like {it} as {label}", "no other name placed like {it}")
+    ),
+    _in_document("surest_mention", _surest_in_words),
+    _in_sentence(
+        "entity_before", _tagged("the name before {it} as {label}", "no name before {it} in the sentence")
+    ),
+    _in_sentence(
+        "entity_after", _tagged("the name after {it} as {label}", "no name after {it} in the sentence")
+    ),
+)
+_WORD, _ENTITY, _LONGER, _CONTEXT, _SUREST, _BEFORE, _AFTER = range(len(FAMILIES))
+_POLLS = _SUREST  # the majorities come before it
 
 
 def mention_columns(
@@ -44,7 +82,7 @@ def mention_columns(
         words = table["lower"], table["shape"], table["first_word"]
         documents = tokens.document_starts, token_starts, first_spans
         _poll_documents(*words, spans, confidence, *documents, empty_slots(most), tallies, keys)
-    return {f"{family}:{system}": column for family, column in zip(FAMILIES, keys, strict=True)}
+    return {f"{family.name}:{system}": column for family, column in zip(FAMILIES, keys, strict=True)}
 
 
 @kernel
@@ -186,4 +224,4 @@ def _find_surest(
             row = np.int32(slots[slot_of(slots, mix(lower[token], _WORD)), 1])
             other = surest[row, 1] if surest[row, 0] == token else surest[row, 0]
             step = int(confidence[other] >= _FAIRLY_SURE) + int(confidence[other] >= _SURE)
-            keys[_SUREST, token] = 2 + own[other] * SURENESS_STEPS + step
+            keys[_SUREST, token] = 2 + own[other] * _SURENESS_STEPS + step

@@ -1,6 +1,6 @@
 """Token tables as Parquet: a row a token, with its document, sentence, offsets and columns."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from pathlib import Path
 
@@ -8,7 +8,9 @@ import numpy as np
 import polars as pl
 
 from nerloom.base.arrays import Keys, Offsets, code_points, group_of, offsets_of
-from nerloom.features.table import Columns, TokenTable
+from nerloom.features.catalogue import family_of
+from nerloom.features.codings import keys_of, numbers_of
+from nerloom.features.table import Columns, Stored, TokenTable
 from nerloom.text.tokens import Tokens
 
 TEXTS, TOKENS, COLUMNS = "texts.parquet", "tokens.parquet", "columns.parquet"
@@ -49,12 +51,27 @@ def load_sentence_starts(folder: Path) -> Offsets:
     return offsets_of(np.bincount(sentence.to_numpy()))
 
 
-def save_columns(columns: Mapping[str, Keys], folder: Path) -> None:
+def save_columns(table: TokenTable, columns: Iterable[str], folder: Path) -> None:
+    """As readable values, from which the keys follow again."""
+    _write({column: _values(table, column) for column in columns}, folder)
+
+
+def save_numbers(columns: Mapping[str, Keys], folder: Path) -> None:
+    """Columns of numbers or flags, which need no table to be read."""
+    _write({column: numbers_of(keys, family_of(column).coding) for column, keys in columns.items()}, folder)
+
+
+def _values(table: TokenTable, column: str) -> pl.Series:
+    family = family_of(column)
+    return family.strings(table) if family.strings else numbers_of(table[column], family.coding)
+
+
+def _write(columns: dict[str, pl.Series], folder: Path) -> None:
     if columns:
-        pl.DataFrame(dict(columns)).write_parquet(folder / COLUMNS, compression="lz4", statistics=False)
+        pl.DataFrame(columns).write_parquet(folder / COLUMNS, compression="lz4", statistics=False)
 
 
-class StoredColumns:
+class StoredColumns(Stored):
     """The columns that `save_columns` wrote, each read when it is first asked for."""
 
     def __init__(self, folder: Path) -> None:
@@ -65,4 +82,4 @@ class StoredColumns:
 
     def compute(self, table: TokenTable, column: str) -> Columns:
         stored = pl.read_parquet(self._path, columns=[self.columns.index(column)], glob=False)
-        return {column: stored.to_series().to_numpy(writable=True)}
+        return {column: keys_of(stored.to_series(), family_of(column).coding)}

@@ -9,12 +9,15 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 
 from nerloom.base.arrays import Bools, Ints
-from nerloom.base.hashing import KeyMap, intern
+from nerloom.base.hashing import KeyMap
 from nerloom.corpus.schemes import TagScheme
+from nerloom.features.family import Family
 from nerloom.features.seed_words import word_keys
 from nerloom.features.table import Columns, Part, TokenTable
+from nerloom.features.wording import Reading
 
 COLUMN = "usual_tag"
 UNKNOWN = 1
@@ -22,6 +25,7 @@ UNKNOWN = 1
 
 
 class UsualTags(Part):
+    kind = "usual_tags"
     columns = (COLUMN,)
 
     def __init__(self, tags: KeyMap) -> None:
@@ -30,13 +34,16 @@ class UsualTags(Part):
     @classmethod
     def learn(cls, table: TokenTable, spans: Ints, labels: Iterable[str], tokens: Bools) -> Self:
         """From the chosen `tokens`. Of equally common tags, the earlier in the scheme wins."""
-        scheme = TagScheme("BIOES", tuple(labels))
-        keys = word_keys(table)[table.words[0][tokens]]
-        words, firsts = intern(keys)
-        tags = scheme.encode(spans, table.tokens.sentence_starts)[tokens]
-        pairs, counts = np.unique(words.astype(np.int64) * len(scheme) + tags, return_counts=True)
-        word, tag = np.divmod(pairs[np.argsort(-counts, kind="stable")], len(scheme))
-        return cls(KeyMap(keys[firsts], tag[np.unique(word, return_index=True)[1]]))
+        tags = TagScheme("BIOES", tuple(labels)).encode(spans, table.tokens.sentence_starts)
+        usual = (
+            pl.DataFrame({"word": word_keys(table)[table.words[0]], "tag": tags})
+            .filter(tokens)
+            .group_by("word", "tag", maintain_order=True)
+            .len()
+            .group_by("word", maintain_order=True)
+            .agg(pl.col("tag").filter(pl.col("len") == pl.col("len").max()).min())
+        )
+        return cls(KeyMap(usual["word"].to_numpy(writable=True), usual["tag"].to_numpy()))
 
     def compute(self, table: TokenTable, column: str) -> Columns:
         return {COLUMN: (self._tags.get(word_keys(table)) + UNKNOWN + 1).astype(np.uint64)[table.words[0]]}
@@ -48,3 +55,15 @@ class UsualTags(Part):
     @classmethod
     def load(cls, folder: Path, details: dict[str, Any]) -> Self:
         return cls(KeyMap.load(folder))
+
+
+def _in_words(reading: Reading) -> str:
+    if reading.key == UNKNOWN:
+        return f"{reading.it} is not in the training data"
+    tag = TagScheme("BIOES", reading.sentence.labels).tags[reading.key - UNKNOWN - 1]
+    return f"{reading.it} is most often tagged {tag} in the training data"
+
+
+FAMILIES = (
+    Family(COLUMN, _in_words, stage="gazetteer", needs="annotations", part=UsualTags, learn=UsualTags.learn),
+)

@@ -116,7 +116,7 @@ def _quota(counts: Counts, sample: int) -> float:
 
 def _count_neighbours(
     runs: Iterable[Batch], keys: Keys, counts: Counts, settings: VectorSettings, random: np.random.Generator
-) -> "csr_array":
+) -> csr_array:
     """(words, offsets * contexts). Two more contexts stand for any rarer word and for the sentence's edge."""
     from scipy.sparse import csr_array, hstack
 
@@ -140,7 +140,7 @@ def _count_neighbours(
     return hstack([csr_array((ones, (focus, side)), shape) for side in sides], format="csr")
 
 
-def _factorise(neighbours: "csr_array", dimensions: int, seed: int) -> tuple[Floats, Ints]:
+def _factorise(neighbours: csr_array, dimensions: int, seed: int) -> tuple[Floats, Ints]:
     """Unit vectors and their clusters, on one thread: more would add floats up in another order."""
     from sklearn.cluster import MiniBatchKMeans
     from sklearn.preprocessing import normalize

@@ -98,7 +98,9 @@ class Vocabulary:
             if learn:
                 places = rows[end] - rows[first] + patterns.reach * (end - first + 1)
                 self._numbers = self._numbers.with_room(int(counts[_KEYS] + places * patterns.count))
-            values = np.array([column[left:right] for column in columns])
+            values = np.array(
+                columns if right - left == len(columns[0]) else [each[left:right] for each in columns]
+            )
             padded, place = _pad(values, starts[first:end] - left, ends[first:end] - left, patterns.reach)
             chunk = features[rows[first] : rows[end]]
             _encode(

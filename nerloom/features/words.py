@@ -1,125 +1,137 @@
-"""Columns that depend on a word's letters alone, worked out once for each distinct word."""
+"""Columns that depend on a word's letters alone. Each is a declaration and a polars expression."""
 
-import numpy as np
-from numpy.typing import NDArray
+from dataclasses import replace
+from functools import partial
 
-from nerloom.base.arrays import CodePoints, Keys, Offsets
-from nerloom.base.hashing import EMPTY_KEY, mix
-from nerloom.base.kernels import kernel
-from nerloom.features.table import Columns, Derived, TokenTable
-from nerloom.text.characters import DIGIT, HAN, LETTER, LOWER, MARK, UPPER, character_classes, folded
+import polars as pl
 
-NO, YES = 1, 2
+from nerloom.corpus.source import quoted
+from nerloom.features.codings import ACRONYM_LETTER, Coding
+from nerloom.features.family import Family
+from nerloom.features.table import Derived
+from nerloom.features.word_attributes import CLASSES, FORM, MARK_LETTER, PLAIN, WordAttributes, values_of
+from nerloom.features.wording import Reading, either
+
 CASELESS, LOWER_CASE, CAPITALISED, ALL_CAPITALS = 1, 2, 3, 4
-_AFFIX = 5
+_AFFIX_SIZES = range(1, 6)
 _LONG = 8  # all lengths from here on are alike
-_SPELLINGS = ("form", "lower", "shape", "case", "length")
-_AFFIXES = tuple(f"{side}{size}" for side in ("prefix", "suffix") for size in range(1, _AFFIX + 1))
-_LETTERS = ("first_letter", "last_letter1", "last_letter2", "last_letter3")
-_BITS = (
-    "capitalised",
-    "all_capitals",
-    "inner_capital",
-    "has_digit",
-    "digit_and_letter",
-    "is_initial",
-    "lower_case",
+_BETWEEN_WORDS = "BC"  # letters that no class has, and two, so that they never form a run
+
+_has_capital = CLASSES.str.contains("X")
+_has_lower = CLASSES.str.contains("x")
+_has_digit = CLASSES.str.contains("0")
+_leading_capital = CLASSES.str.starts_with("X")
+# One capital, as in "A" or "J.", is told apart from an acronym.
+_is_acronym = CLASSES.str.contains("^[^x]*X[^x]*X[^x]*$")
+
+
+def _shape() -> pl.Expr:
+    """One letter for each run of a class, so that "Rolls-Royce" is Xx-Xx and "IBM" is A."""
+    acronym = CLASSES.str.replace_all("X", ACRONYM_LETTER, literal=True)
+    classes = pl.when(_is_acronym).then(acronym).otherwise(CLASSES)
+    # All words as one column of characters: a list for each word would be several times slower.
+    characters = classes.str.join(_BETWEEN_WORDS).str.replace_all(MARK_LETTER, "", literal=True).str.split("")
+    runs = characters.explode().rle().struct.field("value")
+    return runs.str.join("").str.split(_BETWEEN_WORDS).explode()
+
+
+def _case() -> pl.Expr:
+    return (
+        pl.when(_leading_capital)
+        .then(_is_acronym + pl.lit(CAPITALISED, pl.UInt32))
+        .otherwise(_has_lower + pl.lit(CASELESS, pl.UInt32))
+    )
+
+
+def _identity_in_words(reading: Reading) -> str:
+    subject = reading.it if reading.offset else f"the {reading.sentence.unit}"
+    return f"{subject} is {quoted(reading.form)}"
+
+
+def _shape_in_words(reading: Reading) -> str:
+    it, form = reading.it, reading.form
+    if form.isdigit():
+        return f"{it} is a number"
+    if form.isalpha() and len(form) > 1 and (form.istitle() or form.isupper() or form.islower()):
+        case = "capitalised" if form.istitle() else "in capitals" if form.isupper() else "in lower case"
+        return f"{it} is {case}"
+    return f"{it} is shaped like {quoted(form)}" if reading.offset else f"the shape of {it}"
+
+
+def _prefix(size: int) -> tuple[Family, pl.Expr]:
+    def in_words(reading: Reading) -> str:
+        return f"{reading.it} begins with {quoted(reading.form[:size])}"
+
+    return Family(f"prefix{size}", in_words, coding=Coding.TEXT), PLAIN.str.head(size)
+
+
+def _suffix(size: int) -> tuple[Family, pl.Expr]:
+    def in_words(reading: Reading) -> str:
+        return f"{reading.it} ends in {quoted(reading.form[-size:])}"
+
+    return Family(f"suffix{size}", in_words, coding=Coding.ENDING), PLAIN.str.tail(size)
+
+
+def _last_letter(back: int) -> tuple[Family, pl.Expr]:
+    family = Family(f"last_letter{back}", f"letter {back} from the end of {{it}}", coding=Coding.TEXT)
+    letter = FORM.str.tail(back).str.head(1)
+    return family, pl.when(FORM.str.len_chars() >= back).then(letter).otherwise(pl.lit(""))
+
+
+def _flag(name: str, yes: str, no: str) -> Family:
+    return Family(name, either(yes, no), coding=Coding.FLAG)
+
+
+# A group's columns are made together, from one spelling. The paper's two are apart, as `fast` reads neither.
+_LETTERS = WordAttributes(
+    [
+        (Family("lower", _identity_in_words, kind="word", coding=Coding.TEXT), PLAIN),
+        *map(_prefix, _AFFIX_SIZES),
+        *map(_suffix, _AFFIX_SIZES),
+    ]
 )
-_CLASS = 0x200000  # above every code point
+_SHAPES = WordAttributes(
+    [
+        (Family("shape", _shape_in_words, coding=Coding.SHAPE), _shape()),
+        (Family("case", _shape_in_words), _case()),
+        (Family("length", "the length of {it}"), CLASSES.str.head(_LONG).str.len_chars()),
+    ]
+)
+_PAPER_LETTERS = WordAttributes(
+    [
+        (Family("first_letter", "the first letter of {it}", coding=Coding.TEXT), FORM.str.head(1)),
+        *map(_last_letter, (1, 2, 3)),
+    ]
+)
+_PAPER_BITS = WordAttributes(
+    [
+        (_flag("capitalised", "starts with a capital", "does not start with a capital"), _leading_capital),
+        (_flag("all_capitals", "is in capitals", "is not in capitals"), _has_capital & ~_has_lower),
+        (
+            _flag("inner_capital", "has a capital inside", "has no capital inside"),
+            CLASSES.str.slice(1).str.contains("X"),
+        ),
+        (_flag("has_digit", "has a digit", "has no digit"), _has_digit),
+        (
+            _flag("digit_and_letter", "mixes digits and letters", "does not mix digits and letters"),
+            _has_digit & CLASSES.str.contains("[XxLH]"),
+        ),
+        (_flag("is_initial", "is an initial", "is no initial"), CLASSES == "X."),
+        (_flag("lower_case", "is in lower case", "is not in lower case"), _has_lower & ~_has_capital),
+    ]
+)
+_GROUPS = (_LETTERS, _SHAPES, _PAPER_LETTERS, _PAPER_BITS)
 
-
-@kernel
-def _plain(char: int, classes: NDArray[np.uint8], fold: CodePoints) -> int:
-    """A character without its case, and any digit as 0."""
-    return ord("0") if classes[char] == DIGIT else np.int64(fold[char])  # type: ignore[return-value]
-
-
-@kernel
-def _spell(
-    chars: CodePoints, starts: Offsets, ends: Offsets, classes: NDArray[np.uint8], fold: CodePoints
-) -> Keys:
-    """(attributes, words), in the order of _SPELLINGS and then _AFFIXES.
-
-    `lower` and the affixes have no capitals, and every digit as 0. `shape` has one letter for each run
-    of a class, so that "Rolls-Royce" is Xx-Xx.
-    """
-    keys = np.empty((5 + 2 * _AFFIX, len(starts)), np.uint64)
-    for word in range(len(starts)):
-        start, end = starts[word], ends[word]
-        form = lower = shape = suffix = EMPTY_KEY
-        previous, uppers, lowers = -1, 0, 0
-        for at in range(start, end):
-            char, kind = chars[at], classes[chars[at]]
-            plain = _plain(char, classes, fold)
-            uppers += kind == UPPER
-            lowers += kind == LOWER
-            form = mix(form, char)
-            lower = mix(lower, plain)
-            is_word = (kind == UPPER) | (kind == LOWER) | (kind == LETTER) | (kind == HAN) | (kind == DIGIT)
-            symbol = _CLASS + kind if is_word else plain
-            if symbol != previous and kind != MARK:
-                shape, previous = mix(shape, symbol), symbol
-            for size in range(at - start, _AFFIX):
-                keys[5 + size, word] = lower
-        for size in range(_AFFIX):
-            if end - size > start:
-                suffix = mix(suffix, _plain(chars[end - size - 1], classes, fold))
-            keys[5 + _AFFIX + size, word] = suffix
-        keys[0, word], keys[1, word], keys[4, word] = form, lower, min(end - start, _LONG)
-        # One capital, as in "A" or "J.", is told apart from an acronym.
-        keys[2, word] = mix(shape, uppers > 1 and lowers == 0)
-        if classes[chars[start]] == UPPER:
-            keys[3, word] = ALL_CAPITALS if uppers > 1 and lowers == 0 else CAPITALISED
-        else:
-            keys[3, word] = LOWER_CASE if lowers else CASELESS
-    return keys
-
-
-@kernel
-def _paper_attributes(chars: CodePoints, starts: Offsets, ends: Offsets, classes: NDArray[np.uint8]) -> Keys:
-    """(attributes, words), in the order of _LETTERS and then _BITS."""
-    keys = np.empty((11, len(starts)), np.uint64)
-    for word in range(len(starts)):
-        start, end = starts[word], ends[word]
-        uppers = lowers = others = digits = 0
-        for at in range(start, end):
-            kind = classes[chars[at]]
-            uppers += kind == UPPER
-            lowers += kind == LOWER
-            others += (kind == LETTER) | (kind == HAN)
-            digits += kind == DIGIT
-        keys[0, word] = mix(EMPTY_KEY, chars[start])
-        for back in range(1, 4):
-            keys[back, word] = mix(EMPTY_KEY, chars[end - back]) if end - back >= start else EMPTY_KEY
-        leading = classes[chars[start]] == UPPER
-        keys[4, word] = NO + leading
-        keys[5, word] = NO + (uppers > 0 and lowers == 0)
-        keys[6, word] = NO + (uppers > leading)
-        keys[7, word] = NO + (digits > 0)
-        keys[8, word] = NO + (digits > 0 and uppers + lowers + others > 0)
-        keys[9, word] = NO + (leading and end - start == 2 and chars[end - 1] == ord("."))
-        keys[10, word] = NO + (lowers > 0 and uppers == 0)
-    return keys
-
-
-def _distinct_words(table: TokenTable) -> tuple[CodePoints, Offsets, Offsets]:
-    tokens, firsts = table.tokens, table.words[1]
-    return tokens.chars, tokens.starts[firsts], tokens.ends[firsts]
-
-
-def _spellings(table: TokenTable) -> Columns:
-    by_word = _spell(*_distinct_words(table), character_classes(), folded())
-    return dict(zip(_SPELLINGS + _AFFIXES, by_word.take(table.words[0], axis=1), strict=True))
-
-
-def _paper_columns(table: TokenTable) -> Columns:
-    by_word = _paper_attributes(*_distinct_words(table), character_classes())
-    return dict(zip(_LETTERS + _BITS, by_word.take(table.words[0], axis=1), strict=True))
-
-
-# `character` is `lower` under a name that says it is no word, so that word dropout spares it.
-SOURCES = (
+LOWER = _LETTERS.families[0]
+FAMILIES = (
+    # Its key is the hash by which a table tells words apart.
+    replace(LOWER, name="form", strings=partial(values_of, FORM)),
+    # `lower` under a name that says it is no word, so that word dropout spares it.
+    replace(LOWER, name="character", kind="other"),
+    *(family for group in _GROUPS for family in group.families),
+)
+MAKERS = (
+    Derived(["form"], lambda table: {"form": table.word_hashes}),
     Derived(["character"], lambda table: {"character": table["lower"]}),
-    Derived(_SPELLINGS + _AFFIXES, _spellings),
-    Derived(_LETTERS + _BITS, _paper_columns),
+    *_GROUPS,
 )

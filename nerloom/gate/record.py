@@ -39,7 +39,7 @@ class Record:
             return cls(load_documents(folder / _TRAIN), load_documents(folder / _DEV), **about)
         except InputError:
             raise
-        except (ValueError, KeyError, TypeError, PolarsError):
+        except ValueError, KeyError, TypeError, PolarsError:
             raise InputError(f"{folder} is damaged. Restore it, or delete it to do without.") from None
 
 

@@ -1,21 +1,11 @@
 """What an explanation holds, and how it reads."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from nerloom.base.terminal import printable
-from nerloom.corpus.document import Entity, Line
+from nerloom.corpus.document import Entity
 from nerloom.corpus.source import quoted
-
-
-class Evidence(NamedTuple):
-    """A feature in words, or a training example. A positive weight speaks for the entity."""
-
-    weight: float
-    text: str
-    file: str = ""
-    line: Line = 0
+from nerloom.learners.evidence import Evidence
 
 
 @dataclass(frozen=True)
@@ -48,11 +38,3 @@ class Explanation:
         if self.evidence:
             lines.append(f"  {self.score:+7.2f}  in all")
         return list(map(printable, lines))
-
-
-class Case(NamedTuple):
-    """A learner's case for one entity."""
-
-    reason: str
-    score: float
-    evidence: Iterable[Evidence]

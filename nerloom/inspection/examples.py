@@ -1,16 +1,16 @@
-"""The training text that a memory-based model carries, so that it can quote its nearest examples."""
+"""The training text that a model carries if its learner quotes examples as evidence."""
 
 from pathlib import Path
 
 from nerloom.corpus.parquet import load_documents
 from nerloom.corpus.passages import Passages
-from nerloom.inspection.evidence import Evidence
+from nerloom.learners.evidence import Evidence
 from nerloom.model.folder import TRAINING_TEXT
 from nerloom.text.segment import segment
 
 
 class TrainingExamples:
-    """A memory's rows are the training tokens in order, and then any that were harvested."""
+    """A learner's rows are the training tokens in order, and then any that were harvested."""
 
     def __init__(self, model: Path, language: str) -> None:
         documents = load_documents(model / TRAINING_TEXT)

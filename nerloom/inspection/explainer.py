@@ -1,20 +1,43 @@
 """Explanations for the entities of a document, and for spans that were expected in it."""
 
 import re
-from collections.abc import Iterable, Iterator
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
 
+from nerloom.base.arrays import Floats, Offsets
 from nerloom.base.errors import InputError, did_you_mean
 from nerloom.corpus.document import Document, Entity
 from nerloom.corpus.source import quoted
-from nerloom.inspection.cases import CASES, Question
+from nerloom.features.catalogue import describe
+from nerloom.features.templates import Template
+from nerloom.features.wording import Sentence
 from nerloom.inspection.evidence import Explanation
 from nerloom.inspection.examples import TrainingExamples
-from nerloom.inspection.wording import Sentence
+from nerloom.learners.evidence import Case, Claim, Evidence
 from nerloom.model.model import Model
 from nerloom.text.language import by_character
+
+
+@dataclass(frozen=True)
+class _Narrator:
+    sentence: Sentence
+    templates: tuple[Template, ...]
+    examples: Callable[[], TrainingExamples]
+
+    def quote(self, first: int, end: int) -> str:
+        return quoted(self.sentence.text(first, end))
+
+    def features(self, token: int, weights: Floats) -> Iterator[tuple[str, float]]:
+        for template, weight in zip(self.templates, weights.tolist(), strict=False):
+            if weight:
+                yield describe(template, self.sentence, token), weight
+
+    def example(self, row: int, tag: str, weight: float) -> Evidence:
+        return self.examples().evidence(row, tag, weight)
 
 
 class Explainer:
@@ -24,9 +47,13 @@ class Explainer:
         self._tagger, self._text, self._table = tagger, document.text, tagger.table([document])
         self._tokens = self._table.tokens
         self._found = tagger.tag_table(self._table, [document])[0].entities
-        self._system = tagger.system_for(self._table)
-        self._instances = self._system.maker.instances(self._table)
-        self._tags = self._system.learner.best_tags(self._instances)
+        # Each share with its instances, and each sentence's number within that share.
+        self._shares = [
+            (share, share.instances(self._table), np.cumsum(share.sentences) - 1)
+            for share in tagger.shares(self._table)
+        ]
+        self._labels = tagger.system.spec.labels
+        self._current: tuple[int, Callable[[Claim], Case]] | None = None
         self._listed = tagger.forced.matches(self._tokens) if tagger.forced else []
 
     @cached_property
@@ -35,7 +62,7 @@ class Explainer:
         return TrainingExamples(self._tagger.folder, self._tagger.language)
 
     def explain(self, expected: Iterable[str | tuple[int, int]], label: str | None) -> list[Explanation]:
-        labels = self._system.spec.labels
+        labels = self._labels
         if label is not None and label not in labels:
             raise InputError(f"The model has learnt no label {quoted(label)}. {did_you_mean(label, labels)}")
         found = {entity[:2] for entity in self._found if label in (None, entity.label)}
@@ -64,43 +91,52 @@ class Explainer:
         return [place for place in places if self._is_whole(*place)] or places[:1]
 
     def _is_whole(self, start: int, end: int) -> bool:
-        return start in self._tokens.starts and end in self._tokens.ends
+        return _holds(self._tokens.starts, start) and _holds(self._tokens.ends, end)
 
     def _explain(self, entity: Entity, *, found: bool) -> Explanation:
         first = int(self._tokens.ends.searchsorted(entity.start, "right"))
         end = int(self._tokens.starts.searchsorted(entity.end))
         if rule := next(self._rules(entity, first, end), None):
             return Explanation(entity if found else entity._replace(label=""), found, rule)
-        reason, score, evidence = CASES[self._system.spec.learner](self._question(first, end, entity.label))
+        number = self._sentence_of(first)
+        opening = int(self._tokens.sentence_starts[number])
+        claim = Claim(first - opening, end - opening, self._labels.index(entity.label))
+        reason, score, evidence = self._cases(number)(claim)
         return Explanation(
             entity, found, reason, score, tuple(sorted(evidence, key=lambda at: -abs(at.weight)))
         )
 
     def _rules(self, entity: Entity, first: int, end: int) -> Iterator[str]:
         """What decides before the learner is heard."""
-        tokens = self._tokens
         if not self._is_whole(entity.start, entity.end):
-            forms = ", ".join(map(quoted, tokens.forms()[first:end])) or "none"
+            forms = ", ".join(quoted(self._text_of(at, at + 1)) for at in range(first, end)) or "none"
             yield f"An entity is made of whole tokens, and the tokens here are: {forms}."
-        if ((first < tokens.sentence_starts) & (tokens.sentence_starts < end)).any():
+        if self._sentence_of(first) < self._sentence_of(end - 1):
             yield "A sentence ends within it, and an entity never crosses sentences."
-        for listed_first, listed_end, labels in self._listed:
-            if listed_first < end and first < listed_end:
-                name = quoted(self._text[tokens.starts[listed_first] : tokens.ends[listed_end - 1]])
+        following = bisect_right(self._listed, first, key=lambda match: match[1])
+        for listed_first, listed_end, labels in self._listed[following : following + 1]:
+            if listed_first < end:
+                name = quoted(self._text_of(listed_first, listed_end))
                 yield f"{name} is listed as {' and '.join(labels)}, and this model tags every listed name."
 
-    def _question(self, first: int, end: int, label: str) -> Question:
-        system, starts = self._system, self._tokens.sentence_starts
-        number = starts.searchsorted(first, "right") - 1
-        opening, closing = starts[number : number + 2].tolist()
-        unit = "character" if by_character(self._tagger.language) else "word"
-        return Question(
-            system,
-            Sentence(self._table, opening, closing, system.spec.labels, unit),
-            self._instances.sentences(np.arange(len(starts) - 1) == number),
-            self._tags[opening:closing],
-            first - opening,
-            end - opening,
-            system.spec.labels.index(label),
-            lambda: self._examples,
-        )
+    def _text_of(self, first: int, end: int) -> str:
+        return self._text[self._tokens.starts[first] : self._tokens.ends[end - 1]]
+
+    def _sentence_of(self, token: int) -> int:
+        return int(self._tokens.sentence_starts.searchsorted(token, "right")) - 1
+
+    def _cases(self, number: int) -> Callable[[Claim], Case]:
+        """From the system that the sentence is routed to. Claims come in order, so one sentence is kept."""
+        if self._current is None or self._current[0] != number:
+            share, instances, numbers = next(each for each in self._shares if each[0].sentences[number])
+            rows = instances.sentence_starts[numbers[number] : numbers[number] + 2].tolist()
+            opening, closing = self._tokens.sentence_starts[number : number + 2].tolist()
+            unit = "character" if by_character(self._tagger.language) else "word"
+            sentence = Sentence(self._table, opening, closing, self._labels, unit)
+            narrator = _Narrator(sentence, share.system.maker.templates, lambda: self._examples)
+            self._current = number, share.system.learner.cases(instances.excerpt(*rows), narrator)
+        return self._current[1]
+
+
+def _holds(ordered: Offsets, value: int) -> bool:
+    return bool(ordered.searchsorted(value) < ordered.searchsorted(value, "right"))

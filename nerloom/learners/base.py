@@ -1,7 +1,7 @@
 """What every learner takes, returns and must be able to do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple, Self
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from nerloom.base.arrays import Bools, Floats, Ints, Offsets, select_groups
 from nerloom.corpus.schemes import SchemeName, TagScheme
+from nerloom.learners.evidence import Case, Claim, Narrator
 
 UNSEEN = -1
 
@@ -26,7 +27,7 @@ class Column(NamedTuple):
 
 @dataclass(frozen=True)
 class Dense:
-    """A vector a token, `table[rows[token]] * scale`, read at each of `offsets` within the sentence."""
+    """A vector for each token, `table[rows[token]] * scale`, read at `offsets` within the sentence."""
 
     table: NDArray[np.int8]
     scale: float
@@ -37,7 +38,7 @@ class Dense:
 
 @dataclass(frozen=True)
 class Instances:
-    """A row a token. A feature is a (column, value) pair, numbered from 0 across all columns."""
+    """One row for each token. A feature is a (column, value) pair, numbered from 0 across all columns."""
 
     features: Ints
     """(tokens, columns), C-contiguous. UNSEEN, or a number that a learner was not fitted on, is unknown."""
@@ -54,6 +55,12 @@ class Instances:
         rows, starts = select_groups(self.sentence_starts, chosen)
         dense = tuple(replace(block, rows=block.rows[rows]) for block in self.dense)
         return replace(self, features=self.features[rows], sentence_starts=starts, dense=dense)
+
+    def excerpt(self, first: int, end: int) -> Self:
+        """The rows from `first` to `end`, as one sentence."""
+        dense = tuple(replace(block, rows=block.rows[first:end]) for block in self.dense)
+        starts = np.array([0, end - first])
+        return replace(self, features=self.features[first:end], sentence_starts=starts, dense=dense)
 
     def within(self, window: int) -> Self:
         """The columns that read no further than `window` tokens from the focus."""
@@ -96,17 +103,26 @@ class Prediction:
         least = np.minimum.reduceat(np.append(confidence, np.float32(1)), spans[:, :2].ravel())[::2]
         return cls(tags, confidence, spans, least)
 
-    def overruled(self, rows: Bools, other: Self) -> Self:
-        """With `other` in place of its own for `rows`, which are whole sentences and all that `other` saw."""
-        tags, confidence = self.tags.copy(), self.confidence.copy()
-        tags[rows], confidence[rows] = other.tags, other.confidence
-        moved = other.spans.copy()
-        moved[:, :2] += (np.flatnonzero(rows)[moved[:, 0]] - moved[:, 0])[:, None]
-        kept = ~rows[self.spans[:, 0]]
-        spans = np.concatenate([self.spans[kept], moved])
-        sure = np.concatenate([self.span_confidence[kept], other.span_confidence])
+    @classmethod
+    def merged(cls, pieces: Sequence[Self], rows: Sequence[Bools]) -> Self:
+        """Each piece is for its mask of `rows`. The masks hold whole sentences, and together every row."""
+        tags, confidence = np.empty(len(rows[0]), np.int32), np.empty(len(rows[0]), np.float32)
+        moved = [piece.spans.copy() for piece in pieces]
+        for piece, own, spans in zip(pieces, rows, moved, strict=True):
+            tags[own], confidence[own] = piece.tags, piece.confidence
+            spans[:, :2] += (np.flatnonzero(own)[spans[:, 0]] - spans[:, 0])[:, None]
+        spans, sure = np.concatenate(moved), np.concatenate([piece.span_confidence for piece in pieces])
         order = np.argsort(spans[:, 0])
-        return type(self)(tags, confidence, spans[order], sure[order])
+        return cls(tags, confidence, spans[order], sure[order])
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """For harvesting. Each learner reads those that its `assess` has a measure for."""
+
+    max_entropy: float
+    min_distance: float
+    min_confidence: float
 
 
 class Learner(ABC):
@@ -117,6 +133,8 @@ class Learner(ABC):
     scheme_name: ClassVar[SchemeName]
     reads_sequences: ClassVar[bool] = True
     """False if each row is judged alone, so that it can learn from single harvested tokens."""
+    quotes_training_text: ClassVar[bool] = False
+    """Whether its evidence is training examples, whose text its model must then carry."""
 
     @classmethod
     @abstractmethod
@@ -125,6 +143,13 @@ class Learner(ABC):
     @abstractmethod
     def predict(self, instances: Instances) -> Prediction:
         """Safe to call from several threads at once."""
+
+    @abstractmethod
+    def cases(self, sentence: Instances, narrator: Narrator) -> Callable[[Claim], Case]:
+        """What gives its case for or against an entity in one sentence, from the numbers that it tags by.
+
+        The work for a claim must not grow with the sentence, so do the rest here, once.
+        """
 
     @abstractmethod
     def save(self, folder: Path) -> None:
@@ -142,6 +167,12 @@ class Learner(ABC):
         """For harvesting, a value a row: `tag`, `confidence`, and any other measure of trust."""
         prediction = self.predict(instances)
         return {"tag": prediction.tags, "confidence": prediction.confidence}
+
+    @classmethod
+    def sure_and_new(cls, assessment: Mapping[str, NDArray[Any]], limits: Thresholds) -> tuple[Bools, Bools]:
+        """Its harvest rule: for each row of `assess`, whether it is sure, and whether the row is news."""
+        sure = assessment["confidence"] >= limits.min_confidence
+        return sure, np.ones_like(sure)
 
     @classmethod
     def try_settings(

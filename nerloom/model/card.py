@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
+from nerloom.learners import learner_class
 from nerloom.model.folder import TRAINING_TEXT
 from nerloom.system import SystemSpec
 
@@ -33,7 +34,7 @@ def model_card(
             f"Its parts: {', '.join(f'`{part}`' for part in parts)}.",
             "They hold hashes of the training text's words, from which a determined reader could recover "
             "some: share the model as you would the text.",
-            *([_HOLDS_TEXT] if spec.learner == "memory" else []),
+            *([_HOLDS_TEXT] if learner_class(spec.learner).quotes_training_text else []),
             "",
             "## Scores on the dev set, which also chose the system",
             "",

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from itertools import chain, pairwise
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -18,8 +18,9 @@ from nerloom.corpus.document import Document, Entity
 from nerloom.features.gazetteer import Gazetteer
 from nerloom.features.table import Part, TokenTable
 from nerloom.learners.base import Prediction
-from nerloom.model.folder import MANIFEST, PARTS, as_damage, find_model, read_manifest
-from nerloom.model.parts import load_part, sources_for
+from nerloom.model.folder import MANIFEST, PARTS, NewerFormat, as_damage, find_model, read_manifest
+from nerloom.model.parts import load_part, makers_for
+from nerloom.model.routes import CONDITIONS, LONE_SENTENCE, Route, Share, divide
 from nerloom.model.trained_on import TrainedOn
 from nerloom.system import System
 from nerloom.text.segment import segment
@@ -32,20 +33,32 @@ class Deployment:
     language: str
     force: bool
     """Whether every listed name is tagged."""
-    lone_system: str | None
-    """The system for documents of one sentence, if they have their own."""
+    routes: tuple[Route, ...] = ()
+    """In the order in which they are tried. The sentences that take none go to the last system."""
+
+    @classmethod
+    def from_json(cls, values: dict[str, Any]) -> Self:
+        routes = [Route(**route) for route in values.get("routes", ())]
+        if lone := values.get("lone_system"):  # how the first models name their one route
+            routes.append(Route(LONE_SENTENCE, lone))
+        if unknown := [route.condition for route in routes if route.condition not in CONDITIONS]:
+            raise NewerFormat(
+                f'This model has a route for "{unknown[0]}", from a later release. Upgrade nerloom.'
+            )
+        return cls(values["language"], values["force"], tuple(routes))
 
 
 class Model:
-    """Finds entities. It holds no state between calls, so threads may share one."""
+    """Finds entities. No call changes the result of another, so threads may share one."""
 
     def __init__(self, parts: Sequence[Part], deployment: Deployment, folder: Path | None = None) -> None:
         """The last part is the system that decides."""
         systems = [part for part in parts if isinstance(part, System)]
         system = systems[-1]
         self.language, self.system, self.folder = deployment.language, system, folder
-        self._lone_system = next((each for each in systems if each.spec.name == deployment.lone_system), None)
-        self.sources = sources_for(self.language, parts)
+        by_name = {each.spec.name: each for each in systems}
+        self._routes = [(CONDITIONS[route.condition], by_name[route.system]) for route in deployment.routes]
+        self.makers = makers_for(self.language, parts)
         self.forced = next((part for part in parts if deployment.force and isinstance(part, Gazetteer)), None)
         listed = self.forced.labels if self.forced else ()
         self.labels = tuple(dict.fromkeys([*system.spec.labels, *listed]))
@@ -56,7 +69,7 @@ class Model:
         manifest = read_manifest(folder)
         with as_damage(folder / MANIFEST):
             parts = [load_part(folder / PARTS / name) for name in manifest["parts"]]
-            return cls(parts, Deployment(**manifest["deployment"]), folder)
+            return cls(parts, Deployment.from_json(manifest["deployment"]), folder)
 
     def tag(self, text: str | Document, *, threshold: float = 0.0) -> Document:
         """The document with its entities, leaving out those with a confidence under `threshold`."""
@@ -69,19 +82,20 @@ class Model:
         return chain.from_iterable(thread_map(partial(self._tag_batch, threshold=threshold), batches(texts)))
 
     def table(self, documents: Sequence[Document]) -> TokenTable:
-        return TokenTable(segment(documents, self.language), self.sources, documents)
+        return TokenTable(segment(documents, self.language), self.makers, documents)
 
-    def system_for(self, table: TokenTable) -> System:
-        """The system that decides the table's longest document."""
-        return self._lone_system if self._lone_system and table.lone_sentences.all() else self.system
+    def shares(self, table: TokenTable) -> list[Share]:
+        """Which system decides which of the table's sentences."""
+        return list(divide(table, self._routes, self.system))
 
     def predict(self, table: TokenTable) -> Prediction:
-        system = self.system_for(table)
-        prediction = system.predict(table)
-        if not self._lone_system or system is self._lone_system or not table.lone_sentences.any():
-            return prediction
-        rows, _ = select_groups(table.tokens.sentence_starts, table.lone_sentences)
-        return prediction.overruled(rows, self._lone_system.predict(table, table.lone_sentences))
+        """Each tag is numbered in the scheme of the system that chose it."""
+        shares = self.shares(table)
+        pieces = [share.system.learner.predict(share.instances(table)) for share in shares]
+        if len(pieces) == 1:
+            return pieces[0]
+        rows = [select_groups(table.tokens.sentence_starts, share.sentences)[0] for share in shares]
+        return Prediction.merged(pieces, rows)
 
     def tag_table(
         self, table: TokenTable, documents: Sequence[Document], threshold: float = 0.0
@@ -119,7 +133,7 @@ class Model:
         tokens = table.tokens
         starts, ends = tokens.starts[spans[:, 0]], tokens.ends[spans[:, 1] - 1]
         origins = tokens.text_starts[tokens.text_starts.searchsorted(starts, "right") - 1]
-        names = map(tokens.text.__getitem__, map(slice, starts.tolist(), ends.tolist()))
+        names = map(tokens.text.__getitem__, map(slice, starts.tolist(), ends.tolist(), strict=True))
         labels = map(self.labels.__getitem__, spans[:, 2].tolist())
         fields = zip(
             (starts - origins).tolist(), (ends - origins).tolist(), labels, names, confidence, strict=True

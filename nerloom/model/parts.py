@@ -5,31 +5,28 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from nerloom.features.catalogue import built_in_sources
-from nerloom.features.embedding import Embedding
+from nerloom.features.catalogue import FAMILIES, built_in_makers
 from nerloom.features.encoder.part import Encoder
-from nerloom.features.gazetteer import Gazetteer
-from nerloom.features.seed_words import SeedWords
-from nerloom.features.table import Part, Source, by_column
-from nerloom.features.usual_tags import UsualTags
+from nerloom.features.table import ColumnMaker, Part, by_column
 from nerloom.system import System
 from nerloom.system.corpus_column import CorpusColumn
 
 DESCRIPTION = "part.json"
-_KINDS: dict[str, type[Part]] = {
-    "corpus_column": CorpusColumn,
-    "embedding": Embedding,
-    "encoder": Encoder,
-    "gazetteer": Gazetteer,
-    "seed_words": SeedWords,
-    "system": System,
-    "usual_tags": UsualTags,
-}
+_PARTS: list[type[Part]] = [
+    System,
+    CorpusColumn,
+    Encoder,
+    *(each.part for each in FAMILIES.values() if each.part),
+]
+_KINDS = {part.kind: part for part in _PARTS}
 
 
 def save_part(part: Part, folder: Path) -> None:
-    kind = next(name for name, kind in _KINDS.items() if isinstance(part, kind))
-    details = part.save(folder) | {"kind": kind, "columns": list(part.columns), "needs": list(part.needs)}
+    details = part.save(folder) | {
+        "kind": part.kind,
+        "columns": list(part.columns),
+        "needs": list(part.needs),
+    }
     (folder / DESCRIPTION).write_text(json.dumps(details))
 
 
@@ -42,6 +39,6 @@ def load_part(folder: Path) -> Any:
     return _KINDS[details["kind"]].load(folder, details)
 
 
-def sources_for(language: str, others: Iterable[Source] = ()) -> dict[str, Source]:
-    """Who makes each column: the sources that every model of the language has, then `others`."""
-    return by_column([*built_in_sources(language), *others])
+def makers_for(language: str, others: Iterable[ColumnMaker] = ()) -> dict[str, ColumnMaker]:
+    """Who makes each column: the makers that every model of the language has, then `others`."""
+    return by_column([*built_in_makers(language), *others])

@@ -20,6 +20,8 @@ _SETTINGS = {"metric": "mvdm", "weighting": "gain_ratio", "k": 5, "vote": "inver
 class CorpusColumn(Part):
     """Gives `corpus_pos` or `corpus_chunk`: the file's own values where it has them, and else a guess."""
 
+    kind = "corpus_column"
+
     def __init__(self, guesser: System) -> None:
         self._guesser = guesser
         self._keys = hash_strings(guesser.spec.labels)

@@ -14,6 +14,8 @@ from nerloom.system.spec import SystemSpec
 
 
 class System(Part):
+    kind = "system"
+
     def __init__(self, spec: SystemSpec, maker: InstanceMaker, learner: Learner) -> None:
         self.spec = spec
         self.maker = maker

@@ -1,39 +1,28 @@
 """Which of a teacher's labels for raw text are worth learning from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nerloom.base.arrays import Bools, Offsets
-
-
-@dataclass(frozen=True)
-class Thresholds:
-    max_entropy: float
-    min_distance: float
-    min_confidence: float
+from nerloom.learners.base import Learner, Thresholds
 
 
 def worth_keeping(
+    teacher: type[Learner],
     assessment: Mapping[str, NDArray[Any]],
     sentence_starts: Offsets,
     thresholds: Thresholds,
     *,
     whole_sentences: bool,
 ) -> Bools:
-    """A mask of tokens. A memory-based teacher must be sure and the token new to it; any other, just sure.
+    """A mask of tokens. The teacher must be sure of a token, and the token new to it, by its own rule.
 
     A whole sentence is as sure as its least sure token, and as new as its newest.
     """
-    if "entropy" in assessment:
-        sure = assessment["entropy"] < thresholds.max_entropy
-        new = assessment["distance"] >= thresholds.min_distance
-    else:
-        sure = assessment["confidence"] >= thresholds.min_confidence
-        new = np.ones_like(sure)
+    sure, new = teacher.sure_and_new(assessment, thresholds)
     if not whole_sentences:
         return sure & new
     firsts = sentence_starts[:-1]

@@ -6,11 +6,11 @@ from itertools import takewhile
 import numpy as np
 
 from nerloom.base.arrays import Bools, Ints, offsets_of, select_groups
-from nerloom.features.catalogue import DENSE_FAMILIES, kind_of, reads_no_system
+from nerloom.features.catalogue import family_of, kind_of, reads_no_system
 from nerloom.features.table import TokenTable
-from nerloom.features.templates import family, position
+from nerloom.features.templates import position
 from nerloom.features.vocabulary import Vocabulary
-from nerloom.learners.base import Column, Dense, Examples, Instances
+from nerloom.learners.base import UNSEEN, Column, Dense, Examples, Instances
 from nerloom.system.spec import SystemSpec
 
 
@@ -34,12 +34,14 @@ class InstanceMaker:
         sparse = []
         for template in spec.templates:
             column, offset = template[0]
-            if family(column) in DENSE_FAMILIES:
+            if family_of(column).dense:
                 self._dense[column] = (*self._dense.get(column, ()), offset)
             else:
                 sparse.append(template)
         self.vocabulary = Vocabulary(sparse, shared=len(list(takewhile(reads_no_system, sparse))))
         self._columns = tuple(Column(position(template), kind_of(template)) for template in sparse)
+        self.templates = (*sparse, *(((column, 0),) for column in self._dense))
+        """One for each column of the instances, and then one for each dense block."""
 
     def instances(
         self, table: TokenTable, sentences: Bools | None = None, *, learn: bool = False
@@ -82,5 +84,13 @@ def gold_then_harvest(pieces: list[Examples]) -> Examples:
 
 
 def _stacked(blocks: tuple[Dense, ...]) -> Dense:
-    """The blocks' rows in turn. They share one table, since only word vectors reach a harvest's student."""
-    return replace(blocks[0], rows=np.concatenate([block.rows for block in blocks]))
+    """The blocks' rows in turn. A table that they share, as word vectors do, is kept once."""
+    tables, rows = [blocks[0].table], []
+    for block in blocks:
+        if block.scale != blocks[0].scale:
+            raise ValueError(f"One dense column has the scales {blocks[0].scale} and {block.scale}.")
+        if block.table is not tables[-1] and not np.array_equal(block.table, tables[-1]):
+            tables.append(block.table)
+        rows.append(np.where(block.rows == UNSEEN, UNSEEN, block.rows + sum(map(len, tables[:-1]))))
+    table = np.concatenate(tables) if len(tables) > 1 else tables[0]
+    return replace(blocks[0], table=table, rows=np.concatenate(rows))

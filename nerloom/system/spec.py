@@ -9,6 +9,7 @@ import numpy as np
 from nerloom.base.arrays import Floats, Ints, Keys
 from nerloom.corpus.schemes import TagScheme
 from nerloom.features import mentions
+from nerloom.features.guesses import guess_columns
 from nerloom.features.table import Columns, Derived, TokenTable
 from nerloom.features.templates import Template, columns_of, position
 from nerloom.learners import learner_class
@@ -47,16 +48,12 @@ class SystemSpec:
         return [self.tag_column, self.confidence_column, *self.mentions.columns]
 
     def guess_columns(self, tags: Ints, confidence: Floats) -> dict[str, Keys]:
-        """Each token's tag and its confidence in percent, both plus 1, since 0 would mean MISSING."""
-        return {
-            self.tag_column: (tags + 1).astype(np.uint64),
-            self.confidence_column: (100 * confidence + 1).astype(np.uint64),
-        }
+        return guess_columns(self.name, tags, confidence)
 
     @property
     def mentions(self) -> Derived:
         """The columns that follow from `guess_columns`."""
-        return Derived([f"{name}:{self.name}" for name in mentions.FAMILIES], self._mention_columns)
+        return Derived([f"{each.name}:{self.name}" for each in mentions.FAMILIES], self._mention_columns)
 
     def within(self, window: int | None) -> Self:
         if window is None:

@@ -1,6 +1,8 @@
 """Parts of speech and lemmas from HanTa: CLAWS-5 tags for English, STTS tags for German.
 
-HanTa analyses each distinct word once, and a kernel runs its trigram search over the sentences.
+HanTa analyses each distinct word once, and a kernel runs its trigram search over the sentences. Its
+public interface gives neither its trigram table nor P(word | tag), so pyproject.toml pins the release
+whose internals are read here, and a test compares the result with its own `tag_sent`.
 """
 
 from functools import cache, lru_cache

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import Any
 
 from nerloom.base.errors import InputError
 from nerloom.base.permissions import withheld_by
@@ -19,8 +19,6 @@ from storage.layout import is_store
 from storage.steps import InputChanged, Step
 from tasks.running.building import Cluster, build_all
 from tasks.running.watching import Observer, StageRecord, Watch, unwatched
-
-Key = TypeVar("Key")
 
 
 class _WouldChange(Exception):
@@ -113,7 +111,7 @@ class Run:
     def step(self, step: Step) -> Checkpoint:
         return self.steps([step])[0]
 
-    def steps_for(self, steps: Mapping[Key, Step], *, spread: bool = False) -> dict[Key, Checkpoint]:
+    def steps_for[Key](self, steps: Mapping[Key, Step], *, spread: bool = False) -> dict[Key, Checkpoint]:
         return dict(zip(steps, self.steps(steps.values(), spread=spread), strict=True))
 
     def steps(self, planned: Iterable[Step], *, spread: bool = False) -> list[Checkpoint]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+from typing import Any, Concatenate, cast
 
 from prefect import Task, get_run_logger
 from prefect.cache_policies import NO_CACHE
@@ -13,11 +13,11 @@ from tasks.running.failures import is_transient, public_account
 from tasks.running.run import Run
 
 RETRY_DELAYS = [2.0, 30.0]
-Inputs = ParamSpec("Inputs")
-Result = TypeVar("Result")
 
 
-def task(function: Callable[Concatenate[Run, Inputs], Result]) -> Callable[Concatenate[Run, Inputs], Result]:
+def task[**Inputs, Result](
+    function: Callable[Concatenate[Run, Inputs], Result],
+) -> Callable[Concatenate[Run, Inputs], Result]:
     """Declare a stage. The store decides what is cached, so Prefect's own cache is off."""
     stage = Stage(
         _with_states(function),

@@ -60,6 +60,6 @@ def tag_shard(folder: Path, *, model: Checkpoint, shard: Checkpoint, to: str) ->
 
 
 @lru_cache(maxsize=1)
-def _tagger(folder: Path) -> "Tagger":
+def _tagger(folder: Path) -> Tagger:
     """A checkpoint's folder is named by its content, so what was loaded from it cannot go stale."""
     return nerloom.load(folder)

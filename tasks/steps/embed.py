@@ -8,7 +8,7 @@ from nerloom.corpus.parquet import load_documents
 from nerloom.features.embedding import Embedding
 from nerloom.features.table import TokenTable
 from nerloom.features.vectors import VectorSettings
-from nerloom.model.parts import save_part, sources_for
+from nerloom.model.parts import makers_for, save_part
 from nerloom.text.segment import segment
 from storage.checkpoints import Checkpoint
 from storage.steps import report_progress
@@ -21,7 +21,7 @@ def learn_embedding(
 
     def tables() -> Iterator[TokenTable]:
         for shard in shards:
-            yield TokenTable(segment(load_documents(shard.path), language), sources_for(language))
+            yield TokenTable(segment(load_documents(shard.path), language), makers_for(language))
             # The text is read three times, and the factorisation takes about as long as one reading more.
             report_progress(next(shards_read), 4 * len(shards))
 

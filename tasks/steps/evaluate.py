@@ -12,6 +12,7 @@ from nerloom.corpus.passages import joined_entities
 from nerloom.corpus.pieces import Pieces
 from nerloom.corpus.splits import sentence_keys
 from nerloom.evaluation.scores import score
+from nerloom.learners import learner_class
 from nerloom.model.card import model_card
 from nerloom.model.folder import TRAINING_TEXT, write_model
 from nerloom.model.model import Deployment, Model
@@ -44,6 +45,6 @@ def package(
     documents = load_documents(training.path)
     sentences = len(np.unique(sentence_keys(segment(documents, language))))
     card = model_card(spec, language, list(folders), sentences, json.loads(dev.path.read_bytes()))
-    if spec.learner == "memory":
+    if learner_class(spec.learner).quotes_training_text:
         shutil.copyfile(training.path, folder / TRAINING_TEXT)
     write_model(folder, folders, Pieces(documents).fingerprint(), card, deployment=asdict(deployment))

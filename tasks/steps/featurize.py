@@ -7,5 +7,4 @@ from tasks.steps.tables import TableFiles
 
 
 def make_columns(folder: Path, table: TableFiles, columns: list[str]) -> None:
-    tokens = table.open()
-    save_columns({column: tokens[column] for column in columns}, folder)
+    save_columns(table.open(), columns, folder)

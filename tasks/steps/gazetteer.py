@@ -1,29 +1,20 @@
 """Indexing names, and marking where they occur."""
 
 import json
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from nerloom.corpus.parquet import load_name_lists
+from nerloom.corpus.splits import Folds
+from nerloom.features.catalogue import learn_part, training_columns
 from nerloom.features.gazetteer import Gazetteer
 from nerloom.features.seed_words import SeedWords
-from nerloom.features.table import Part, out_of_fold
-from nerloom.features.table_files import save_columns
+from nerloom.features.table_files import save_numbers
 from nerloom.features.templates import family
-from nerloom.features.usual_tags import UsualTags
 from nerloom.model.parts import DESCRIPTION, load_part, save_part
 from nerloom.text.language import by_character
 from storage.checkpoints import Checkpoint
 from tasks.steps.names import LISTS
 from tasks.steps.tables import TableFiles
-
-FROM_TRAINING: dict[str, Callable[..., Part]] = {
-    "seen": SeedWords.from_entities,
-    "usual_tag": UsualTags.learn,
-}
 
 
 def index_names(folder: Path, lists: Checkpoint, language: str, match_case: bool) -> None:
@@ -36,8 +27,7 @@ def index_words(folder: Path, lists: Checkpoint, language: str) -> None:
 
 
 def index_training(folder: Path, table: TableFiles, kind: str, labels: dict[str, int]) -> None:
-    gold = table.labelled()
-    save_part(FROM_TRAINING[kind](gold.table, gold.spans, labels, np.ones(len(gold.table), bool)), folder)
+    save_part(learn_part(kind, table.open(), table.spans(), labels), folder)
 
 
 def mark(
@@ -46,7 +36,7 @@ def mark(
     parts: list[Checkpoint],
     families: list[str],
     known: dict[str, dict[str, int]],
-    folds: int,
+    folds: Folds,
 ) -> None:
     """`known` has the labels of each part that was learnt from this very table."""
     loaded = [load_part(part.path) for part in parts]
@@ -55,8 +45,8 @@ def mark(
         column: tokens[column] for part in loaded for column in part.columns if family(column) in families
     }
     for kind, labels in known.items():
-        columns |= out_of_fold(partial(FROM_TRAINING[kind], tokens, table.spans(), labels), tokens, folds)
-    save_columns(columns, folder)
+        columns |= training_columns(kind, tokens, table.spans(), labels, folds)
+    save_numbers(columns, folder)
 
 
 def cover(folder: Path, table: TableFiles, names: Checkpoint) -> list[str]:

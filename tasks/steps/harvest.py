@@ -10,15 +10,17 @@ import numpy as np
 import polars as pl
 
 from nerloom.corpus.parquet import load_documents
-from nerloom.features.catalogue import PARTS_OF_SPEECH
+from nerloom.features.catalogue import made_in
 from nerloom.features.encoder.part import Encoder
 from nerloom.features.encoder.passages import EncoderInput
 from nerloom.features.encoder.settings import COLUMN
-from nerloom.features.table import Source, TokenTable
+from nerloom.features.table import ColumnMaker, TokenTable
 from nerloom.features.table_files import load_sentence_starts, save_columns, save_tokens
 from nerloom.features.templates import family
-from nerloom.model.parts import load_part, sources_for
-from nerloom.system.harvesting import Thresholds, worth_keeping
+from nerloom.learners import learner_class
+from nerloom.learners.base import Thresholds
+from nerloom.model.parts import load_part, makers_for
+from nerloom.system.harvesting import worth_keeping
 from nerloom.text.segment import segment
 from storage.checkpoints import Checkpoint
 from storage.steps import report_progress
@@ -26,7 +28,7 @@ from tasks.steps.encoder_states import read_states
 from tasks.steps.names import SPANS
 
 _ASSESSMENT = "assessment.parquet"
-_COSTLY = (*PARTS_OF_SPEECH, "tag", "confidence")
+_COSTLY = made_in("segment", "train")
 
 
 @dataclass(frozen=True)
@@ -39,13 +41,13 @@ class RawShard:
     def name(self) -> str:
         return f"shard-{self.documents.digest[:12]}"
 
-    def open(self, *parts: Source) -> TokenTable:
+    def open(self, *parts: ColumnMaker) -> TokenTable:
         documents = load_documents(self.documents.path)
         tokens = segment(documents, self.language)
         if len(tokens) > self.most_tokens:
             starts = tokens.sentence_starts[tokens.document_starts]
             tokens = segment(documents[: starts.searchsorted(self.most_tokens)], self.language)
-        return TokenTable(tokens, sources_for(self.language, parts))
+        return TokenTable(tokens, makers_for(self.language, parts))
 
 
 def cut_raw_passages(folder: Path, shard: RawShard) -> None:
@@ -61,9 +63,7 @@ def label_shard(folder: Path, shard: RawShard, parts: list[Checkpoint], states: 
         table.made[COLUMN] = encoder.standardised(EncoderInput.of(table, shard.language), read_states(states))
     assessment = teacher.learner.assess(teacher.maker.instances(table))
     save_tokens(tokens, folder)
-    save_columns(
-        {column: table[column] for column in sorted(table.made) if family(column) in _COSTLY}, folder
-    )
+    save_columns(table, [column for column in sorted(table.made) if family(column) in _COSTLY], folder)
     np.save(folder / SPANS, teacher.spec.scheme.decode(assessment.pop("tag"), tokens.sentence_starts))
     pl.DataFrame(assessment).write_parquet(folder / _ASSESSMENT)
 
@@ -75,7 +75,12 @@ def _teacher_parts(folders: tuple[Path, ...]) -> list[Any]:
 
 
 def choose(
-    folder: Path, shards: list[Checkpoint], thresholds: Thresholds, whole_sentences: bool, student: str
+    folder: Path,
+    shards: list[Checkpoint],
+    thresholds: Thresholds,
+    teacher: str,
+    whole_sentences: bool,
+    student: str,
 ) -> list[str]:
     kept = total = 0
     for number, shard in enumerate(shards):
@@ -83,7 +88,11 @@ def choose(
             column.name: column.to_numpy() for column in pl.read_parquet(shard.path / _ASSESSMENT, glob=False)
         }
         keep = worth_keeping(
-            assessment, load_sentence_starts(shard.path), thresholds, whole_sentences=whole_sentences
+            learner_class(teacher),
+            assessment,
+            load_sentence_starts(shard.path),
+            thresholds,
+            whole_sentences=whole_sentences,
         )
         np.save(folder / f"{number}.npy", keep)
         kept, total = kept + int(keep.sum()), total + len(keep)

@@ -9,7 +9,7 @@ from nerloom.corpus.parquet import load_documents
 from nerloom.features.table import TokenTable
 from nerloom.features.table_files import save_columns, save_tokens
 from nerloom.features.templates import Template
-from nerloom.model.parts import load_part, save_part, sources_for
+from nerloom.model.parts import load_part, makers_for, save_part
 from nerloom.system.corpus_column import CorpusColumn
 from nerloom.text import segment as segmenter
 from storage.checkpoints import Checkpoint
@@ -38,7 +38,7 @@ def segment_split(
     """Only the training split has `labels`: the others are cut up as any text would be, blind to theirs."""
     table = _table(documents, language, parts, training=labels is not None)
     save_tokens(table.tokens, folder)
-    save_columns({column: table[column] for column in columns}, folder)
+    save_columns(table, columns, folder)
     if labels is None:
         return []
     np.save(folder / SPANS, spans := segmenter.token_spans(table.documents, table.tokens, labels))
@@ -60,4 +60,4 @@ def _inside_tokens(table: TokenTable, spans: Ints, language: str) -> int:
 def _table(stored: Checkpoint, language: str, parts: list[Checkpoint], *, training: bool) -> TokenTable:
     documents = load_documents(stored.path)
     tokens = segmenter.segment(documents, language, honour_entities=training)
-    return TokenTable(tokens, sources_for(language, [load_part(part.path) for part in parts]), documents)
+    return TokenTable(tokens, makers_for(language, [load_part(part.path) for part in parts]), documents)

@@ -7,9 +7,9 @@ import numpy as np
 
 from nerloom.base.arrays import Ints
 from nerloom.features.encoder.part import StoredStates
-from nerloom.features.table import Source, TokenTable
+from nerloom.features.table import ColumnMaker, TokenTable
 from nerloom.features.table_files import StoredColumns, load_tokens
-from nerloom.model.parts import load_part, sources_for
+from nerloom.model.parts import load_part, makers_for
 from nerloom.system import Labelled, SystemSpec
 from storage.checkpoints import Checkpoint
 from tasks.steps.names import SPANS
@@ -29,15 +29,15 @@ class TableFiles:
     def with_columns(self, *stored: Checkpoint | None) -> Self:
         return replace(self, columns=(*self.columns, *filter(None, stored)))
 
-    def open(self, *loaded: Source) -> TokenTable:
+    def open(self, *loaded: ColumnMaker) -> TokenTable:
         parts = [load_part(part.path) for part in self.parts]
         stored = [StoredColumns(checkpoint.path) for checkpoint in (self.tokens, *self.columns)]
         states = [StoredStates(checkpoint.path) for checkpoint in self.columns]
         sources = [*loaded, *parts, *(base.mentions for base in self.bases), *stored, *states]
-        return TokenTable(load_tokens(self.tokens.path), sources_for(self.language, sources))
+        return TokenTable(load_tokens(self.tokens.path), makers_for(self.language, sources))
 
     def spans(self) -> Ints:
         return np.load(self.tokens.path / SPANS)
 
-    def labelled(self, *loaded: Source) -> Labelled:
+    def labelled(self, *loaded: ColumnMaker) -> Labelled:
         return Labelled(self.open(*loaded), self.spans())

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from nerloom.corpus.splits import Folds
-from nerloom.features.table_files import save_columns
+from nerloom.features.table_files import save_numbers
 from nerloom.model.parts import save_part
 from nerloom.system import System, SystemSpec
 from storage.checkpoints import Checkpoint
@@ -43,7 +43,7 @@ def guess_fold(folder: Path, table: TableFiles, spec: SystemSpec, folds: Folds, 
 
 def gather(folder: Path, folds: list[Checkpoint], spec: SystemSpec) -> None:
     guesses = read_guesses(folds)
-    save_columns(spec.guess_columns(guesses["tag"].to_numpy(), guesses["confidence"].to_numpy()), folder)
+    save_numbers(spec.guess_columns(guesses["tag"].to_numpy(), guesses["confidence"].to_numpy()), folder)
 
 
 def read_guesses(folds: list[Checkpoint]) -> pl.DataFrame:

@@ -5,19 +5,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from nerloom.corpus.splits import Folds
+from nerloom.corpus.splits import a_tenth
 from nerloom.learners import learner_class
 from nerloom.learners.deepening import deepen, expand_grid
 from nerloom.system import InstanceMaker, SystemSpec
 from storage.steps import report_progress
 from tasks.steps.tables import TableFiles
 
-_TENTHS = 10
-
 
 def search(folder: Path, table: TableFiles, spec: SystemSpec, grid: list[tuple[str, list[Any]]]) -> list[str]:
     gold, maker = table.labelled(), InstanceMaker(spec)
-    held = Folds(_TENTHS, spec.seed).of(gold.table.tokens) == 0
+    held = a_tenth(gold.table.tokens)
     if held.all():
         (folder / "best.json").write_text("{}")
         return [f"There is too little data to tune {spec.name}."]

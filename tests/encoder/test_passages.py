@@ -12,13 +12,13 @@ from nerloom.corpus.document import Document
 from nerloom.features.encoder.passages import PASSAGE_TOKENS, EncoderInput
 from nerloom.features.encoder.windows import _windows
 from nerloom.features.table import TokenTable
-from nerloom.model.parts import sources_for
+from nerloom.model.parts import makers_for
 from nerloom.text.segment import segment
 from storage.keys import fingerprint
 
 
 def passages(*texts, language="en"):
-    table = TokenTable(segment([Document(text) for text in texts], language), sources_for(language))
+    table = TokenTable(segment([Document(text) for text in texts], language), makers_for(language))
     found = EncoderInput.of(table, language)
     return [found.words[key] for key in found.keys]
 

@@ -3,7 +3,7 @@
 import random
 from collections import Counter
 from functools import partial
-from itertools import groupby, pairwise
+from itertools import compress, groupby, pairwise
 
 import numpy as np
 import pytest
@@ -12,6 +12,9 @@ from nerloom.base.hashing import KeyMap, hash_strings, intern
 from nerloom.corpus.document import Document
 from nerloom.corpus.name_lists import NameList
 from nerloom.corpus.schemes import TagScheme
+from nerloom.corpus.splits import Folds
+from nerloom.features.codings import YES
+from nerloom.features.embedding import _case_ratios
 from nerloom.features.gazetteer import Gazetteer
 from nerloom.features.mentions import mention_columns
 from nerloom.features.seed_words import SeedWords
@@ -19,8 +22,9 @@ from nerloom.features.table import TokenTable, out_of_fold
 from nerloom.features.templates import parse_templates
 from nerloom.features.usual_tags import UNKNOWN, UsualTags
 from nerloom.features.vocabulary import Vocabulary
-from nerloom.features.words import YES
-from nerloom.model.parts import sources_for
+from nerloom.learners.base import UNSEEN, Dense, Examples, Instances
+from nerloom.model.parts import makers_for
+from nerloom.system.instances import gold_then_harvest
 from nerloom.text.segment import segment
 
 WORDS = ["Ada", "ada", "ADA", "Okafor", "Rolls-Royce", "McKay", "J.", "A", "1996", "2041", "B52"]
@@ -28,7 +32,7 @@ WORDS += ["of", "the", "in", "to", "go", "Togo", "x", "Straße"]
 
 
 def table_of(*texts, language="en", parts=()):
-    return TokenTable(segment([Document(text) for text in texts], language), sources_for(language, parts))
+    return TokenTable(segment([Document(text) for text in texts], language), makers_for(language, parts))
 
 
 def random_table(seed, documents=30):
@@ -113,7 +117,7 @@ def test_majorities_among_other_mentions(seed):
     spans, words = scheme.decode(tags, table.tokens.sentence_starts), list(map(plain, table.tokens.forms()))
     confidence = np.random.default_rng(seed).integers(60, 102, len(table)).astype(np.uint64)
     columns, document_of = mention_columns(table, spans, confidence, 3, "s"), table.tokens.document_of
-    lone = np.repeat(table.lone_sentences, np.diff(table.tokens.sentence_starts))
+    lone = (np.diff(table.tokens.document_starts) == 1)[document_of]
 
     def winner(votes):
         return min(Counter(votes).items(), key=lambda vote: (-vote[1], vote[0]), default=(-1,))[0] + 2
@@ -236,7 +240,7 @@ def test_a_list_from_the_training_set_never_tells_a_fold_of_its_own_names():
         np.array([[0, 1, 0], [2, 3, 0], [3, 4, 0], [5, 6, 0]]),
     )
     learn = partial(SeedWords.from_entities, table, spans, {"PER": 0})
-    bits = out_of_fold(learn, table, 2)["seen:PER"]
+    bits = out_of_fold(learn, table, Folds(2))["seen:PER"]
     assert np.flatnonzero(bits == YES).tolist() == [0, 3]
 
 
@@ -254,3 +258,28 @@ def test_no_two_templates_share_a_feature_where_their_numbers_are_also_code_poin
     table.made |= {template[0][0]: table["form"] for template in templates}
     features = Vocabulary(templates, len(templates)).encode(table, learn=True)
     assert len(np.unique(features)) == len(np.unique(table["form"])) * len(templates)
+
+
+def test_case_ratios_count_mid_sentence_mentions_over_all_tables():
+    tables = [random_table(seed) for seed in range(2)] + [table_of("we met Togo " * 400)]
+    known = sorted({*map(plain, WORDS), "absent"} - {"of"})
+    counts = Counter()
+    for table in tables:
+        telling = (table["first_word"] != YES) & (table["capitals_sentence"] != YES)
+        for form, case in zip(compress(table.tokens.forms(), telling), table["case"][telling], strict=True):
+            counts[plain(form), min(case, 3)] += 1
+    ratios = np.array([(counts[word, 3] + 0.5) / (counts[word, 2] + 0.5) for word in known])
+    steps = _case_ratios(lambda: tables, KeyMap.numbering(hash_strings(known)), len(known))
+    assert steps.tolist() == (np.rint(np.log2(ratios) / 1.5).clip(-3, 3) + 5).tolist()
+
+
+def test_a_harvest_keeps_the_vectors_of_every_batch():
+    def piece(table, rows):
+        dense = (Dense(np.array(table, np.int8), 0.5, np.array(rows, np.int32)),)
+        instances = Instances(np.zeros((len(rows), 0), np.int32), 0, (), np.array([0, len(rows)]), dense)
+        return Examples(instances, np.zeros(len(rows), np.int32), TagScheme("BIOES", ("A",)))
+
+    pieces = [piece([[1], [2]], [1, 0]), piece([[1], [2]], [0]), piece([[3], [4], [5]], [2, UNSEEN, 0])]
+    (block,) = gold_then_harvest(pieces).instances.dense
+    assert [row != UNSEEN and block.table[row, 0] for row in block.rows] == [2, 1, 1, 5, 0, 3]
+    assert len(block.table) == 5 and block.rows.dtype == np.int32

@@ -1,6 +1,7 @@
 import json
 import re
 import shutil
+import sys
 from itertools import product
 
 import numpy as np
@@ -8,9 +9,11 @@ import pytest
 
 import nerloom
 from nerloom.corpus.document import Document
+from nerloom.corpus.schemes import TagScheme
+from nerloom.features.catalogue import describe
 from nerloom.features.table import TokenTable, by_column
 from nerloom.features.templates import parse_templates
-from nerloom.inspection.wording import Sentence
+from nerloom.features.wording import Sentence
 from nerloom.model.parts import load_part
 from nerloom.sample import FOLDER
 
@@ -37,7 +40,7 @@ def test_the_evidence_adds_up_for_exactly_the_tagged_entities(tagger, sample, na
 def test_a_crfs_score_is_the_margin_over_every_path_without_the_entity(tagger):
     model, text = tagger("fast"), "Ada Okafor left"
     table = model.table([Document(text)])
-    system = model.system_for(table)
+    system = model.shares(table)[0].system
     crf, scheme, instances = system.learner, system.spec.scheme, system.maker.instances(table)
     scores = sum(part.sum(axis=1) for part in crf.contributions(instances))
     paths = [
@@ -63,6 +66,35 @@ def test_a_crfs_score_is_the_margin_over_every_path_without_the_entity(tagger):
         assert not explanation.found or found.entity.confidence == pytest.approx(
             chances[has].sum() / chances.sum(), abs=1e-3
         )
+
+
+@pytest.mark.parametrize("name", ["fast", "boosting", "memory"])
+def test_the_work_grows_in_step_with_a_sentence(tagger, name):
+    def work(repeats):
+        """Calls of any function, and the rows that the learner and the scheme are handed."""
+        total = 0
+
+        def count(frame, event, _):
+            nonlocal total
+            total += 1
+            if event == "call" and frame.f_code in by_rows:
+                total += len(frame.f_locals[frame.f_code.co_varnames[1]])
+
+        sys.setprofile(count)
+        try:
+            explanations = model.explain("Ada Okafor flew to Berlin and " * repeats, expected="flew")
+        finally:
+            sys.setprofile(None)
+        assert len(explanations) >= 2 * repeats
+        return total
+
+    model = tagger(name)
+    learner = type(model.system.learner)
+    methods = [getattr(learner, each, None) for each in ("contributions", "neighbours", "predict")]
+    by_rows = {each.__code__ for each in (*methods, TagScheme.decode) if each}
+    work(2)
+    assert model.table([Document("Ada flew to Berlin and " * 120)]).tokens.sentence_starts.size == 2
+    assert work(100) < 10.5 * work(10)
 
 
 def test_a_copied_memory_model_quotes_its_examples_with_file_and_line(job, sample, tmp_path):
@@ -112,22 +144,21 @@ def test_lists_vectors_transitions_and_other_mentions_are_evidence(tagger):
         ("word_majority:crf[0]", 1, 'crf tagged other mentions of "Okafor" as PER'),
         ("surest_mention:crf[0]", 1, 'crf is fairly sure that another mention of "Okafor" is PER'),
         ("usual_tag[0]", 4, '"in" is most often tagged O in the training data'),
-        ("phase_of_moon:full[0]", 0, 'the phase_of_moon:full of "Ada"'),
     ],
 )
 def test_features_in_words(job, tagger, template, focus, words):
     model = tagger("fast")
     first_stage = load_part(job("fast").checkpoint("train/crf").path)
-    table = TokenTable(model.table([Document(TEXT)]).tokens, model.sources | by_column([first_stage]))
+    table = TokenTable(model.table([Document(TEXT)]).tokens, model.makers | by_column([first_stage]))
     spans = np.array([[first, end, model.labels.index("PER")] for first, end in ((0, 2), (8, 9))])
     tags = first_stage.spec.scheme.encode(spans, table.tokens.sentence_starts)
     table.made |= first_stage.spec.guess_columns(tags, np.full(len(tags), 0.8))
-    assert Sentence(table, 0, 8, model.labels, "word").describe(*parse_templates(template), focus) == words
+    assert describe(*parse_templates(template), Sentence(table, 0, 8, model.labels, "word"), focus) == words
 
 
 def test_a_chinese_feature_names_the_whole_word(tagger):
     table = tagger("chinese").table([Document("他在北京工作")])
-    words = Sentence(table, 0, 6, (), "character").describe(*parse_templates("word[0] word_position[0]"), 3)
+    words = describe(*parse_templates("word[0] word_position[0]"), Sentence(table, 0, 6, (), "character"), 3)
     assert words == '"京" is in "北京" and ends a word'
 
 

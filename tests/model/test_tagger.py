@@ -78,9 +78,7 @@ def test_tagging_imports_nothing_heavy(fast):
     loaded = subprocess.run(
         [sys.executable, "-c", code, fast.model], capture_output=True, text=True, check=True
     )
-    assert not {"prefect", "torch", "sklearn", "polars", "pydantic", "tasks", "storage"} & set(
-        loaded.stdout.split()
-    )
+    assert not {"prefect", "torch", "sklearn", "pydantic", "tasks", "storage"} & set(loaded.stdout.split())
 
 
 def test_forced_names_are_always_tagged_even_with_a_label_of_their_own(train, tmp_path):

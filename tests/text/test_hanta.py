@@ -1,5 +1,8 @@
+import tomllib
 from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import version
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
 from HanTa.HanoverTagger import HanoverTagger
@@ -22,6 +25,16 @@ def test_tags_and_lemmas_are_those_of_stock_hanta(language, model, text):
     expected = [row for a, b in pairwise(tokens.sentence_starts) for row in stock.tag_sent(forms[a:b])]
     tags, lemmas = analyse(tokens, language)
     assert list(zip(forms, lemmas, tags, strict=True)) == expected
+
+
+def test_hanta_is_pinned_to_the_release_whose_internals_are_tested_here():
+    assert f"hanta=={version('HanTa')}" in map(str.lower, requires_of_project())
+
+
+def requires_of_project():
+    return tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"][
+        "dependencies"
+    ]
 
 
 def test_threads_and_batches_agree():

@@ -53,7 +53,7 @@ def _records(source: Source, line: Line, record: Any) -> Iterator[Annotated]:
             yield _annotated(source, line, document)
     except InputError:
         raise
-    except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
+    except AttributeError, KeyError, TypeError, ValueError, OverflowError:
         shape = "passages with an offset and a text, and annotations with an offset and a length"
         raise source.error(line, f"not a BioC document, which has {shape}. Export it again.") from None
 

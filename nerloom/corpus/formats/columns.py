@@ -60,7 +60,7 @@ def _is_mark(line: str) -> bool:
 
 
 def _token_rows(
-    source: Source, parser: "_Parser", distinct: list[str], order: Ints, first_line: int
+    source: Source, parser: _Parser, distinct: list[str], order: Ints, first_line: int
 ) -> TokenRows:
     parsed = [parser.parse(line) for line in distinct]
     kinds = np.array([kind for kind, _ in parsed], np.int8)[order]
@@ -81,7 +81,7 @@ def _token_rows(
     tags = [] if layout.tag is None else column(layout.tag)
     return TokenRows(
         forms=column(layout.token),
-        tags=tags if layout.label is None else list(map(whole_tag, tags, column(layout.label))),
+        tags=tags if layout.label is None else list(map(whole_tag, tags, column(layout.label), strict=True)),
         lines=(np.flatnonzero(is_token) + first_line).tolist(),
         columns={name: column(number) for name, number in layout.extras.items()},
         sentence_breaks=np.unique(tokens_before[kinds == _BLANK]).tolist(),

@@ -96,5 +96,5 @@ def _labels(source: Source, mark: re.Match[str], line: int) -> list[str]:
         return [
             plain_label(whole(each["entity"])) for each in (value if isinstance(value, list) else [value])
         ]
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except ValueError, KeyError, TypeError, AttributeError:
         raise source.error(line, f'{quoted(described)} names no label. Write {{"entity": "city"}}.') from None

@@ -151,7 +151,7 @@ def _spacy_2(source: Source, record: Record) -> None:
                 sentences = [sentence["tokens"] for sentence in record.take(["sentences"])]
                 record.sentences = [[token["orth"] for token in tokens] for tokens in sentences]
                 record.tags = [[token.get("ner", "O") for token in tokens] for tokens in sentences]
-            except (KeyError, TypeError):
+            except KeyError, TypeError:
                 problem = 'a spaCy paragraph needs "sentences" of "tokens" with an "orth".'
                 raise source.error(record.line, problem) from None
             record.tag_key = "ner"

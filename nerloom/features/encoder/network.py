@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from threading import RLock
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -48,7 +49,8 @@ class Network:
         about = json.loads((folder / ABOUT).read_bytes())
         self._layers, self._longest = about["layers"], about["longest"]
         self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
-        self._tokenizer.encode_special_tokens = True  # A "[SEP]" in the text is only text.
+        # A "[SEP]" in the text is only text.
+        cast(Any, self._tokenizer).encode_special_tokens = True
         self._device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
         with sole_use():
             self._model = AutoModel.from_pretrained(

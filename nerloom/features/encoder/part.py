@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from nerloom.base.arrays import Floats, offsets_of
 from nerloom.features.encoder.passages import EncoderInput
 from nerloom.features.encoder.settings import COLUMN, require_extra
-from nerloom.features.table import Columns, Part, TokenTable
+from nerloom.features.table import Columns, Part, Stored, TokenTable
 from nerloom.learners.base import Dense
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ _PASSAGES_AT_ONCE = 128
 
 
 class Encoder(Part):
+    kind = "encoder"
     columns = (COLUMN,)
 
     def __init__(self, weights: Path, language: str, moments: Floats) -> None:
@@ -81,14 +82,14 @@ class Encoder(Part):
             yield from zip(some, self._network.encode([passages.words[key] for key in some]), strict=True)
 
     @cached_property
-    def _network(self) -> "Network":
+    def _network(self) -> Network:
         """Loaded on first use: training reads stored states, and so never waits for torch."""
         from nerloom.features.encoder.network import Network
 
         return Network(self._weights)
 
 
-class StoredStates:
+class StoredStates(Stored):
     """The column that `Encoder.standardised` wrote to a folder, if it did, memory-mapped."""
 
     def __init__(self, folder: Path) -> None:

@@ -11,8 +11,8 @@ from typing import Self
 import numpy as np
 
 from nerloom.base.arrays import Offsets, group_of
+from nerloom.features.codings import NO, YES
 from nerloom.features.table import TokenTable
-from nerloom.features.words import NO, YES
 from nerloom.text.language import by_character
 
 PASSAGE_TOKENS = 200
@@ -46,7 +46,8 @@ def _passage_starts(table: TokenTable) -> Offsets:
     starts, document = table.tokens.sentence_starts, group_of(table.tokens.document_starts)
     length = np.diff(table.tokens.document_token_starts)[document]
     middle = (starts[:-1] + starts[1:]) // 2 - table.tokens.document_token_starts[document]
-    share = middle * -(-length // PASSAGE_TOKENS) // length
+    share_count = np.ceil(length / PASSAGE_TOKENS).astype(np.int64)
+    share = middle * share_count // length
     opens = (np.diff(document, prepend=-1) != 0) | (np.diff(share, prepend=-1) != 0)
     return np.append(starts[:-1][opens], len(table))
 

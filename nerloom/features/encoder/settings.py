@@ -1,10 +1,14 @@
-"""Which encoder to use, and whether this environment can run one."""
+"""The encoder's column, which encoder to use, and whether this environment can run one."""
 
 from importlib.util import find_spec
 
 from nerloom.base.errors import InputError
+from nerloom.features.family import Family
 
 COLUMN = "encoder"
+FAMILIES = (
+    Family(COLUMN, "how the encoder reads {it} in its context", stage="embed", needs="encoder", dense=True),
+)
 _MULTILINGUAL = ("FacebookAI/xlm-roberta-base", "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089")
 _BY_LANGUAGE = {
     "en": ("FacebookAI/roberta-base", "e2da8e2f811d1448a5b465c236feacd80ffbac7b"),

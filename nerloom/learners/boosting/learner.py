@@ -1,8 +1,10 @@
 """The boosted tagger of Yu, Carpuat and Wu (2006): stumps over a token's columns and the tags before it."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
+from math import ceil
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,6 +18,7 @@ from nerloom.learners.base import Examples, Instances, Learner, Prediction
 from nerloom.learners.boosting.adaboost import Booster
 from nerloom.learners.boosting.decoding import beam_search
 from nerloom.learners.boosting.stumps import Stumps
+from nerloom.learners.evidence import Case, Claim, Narrator, Surroundings, merged
 
 _LONGEST_HISTORY = 5
 _FEWEST_HELD_OUT_ENTITIES = 100
@@ -72,7 +75,7 @@ class BoostingLearner(Learner):
         gold = scheme.decode(held_out.tags, held_out.instances.sentence_starts)
         if len(gold) < _FEWEST_HELD_OUT_ENTITIES:
             return most
-        candidates = [-(-most // share) for share in (16, 8, 4, 2, 1)]
+        candidates = [ceil(most / share) for share in (16, 8, 4, 2, 1)]
         learners = cls._grow(examples.sentences(~chosen), settings, candidates)
         f1 = [span_f1(gold, learner.predict(held_out.instances).spans) for learner in learners]
         return max(zip(f1, candidates, strict=True))[1]
@@ -109,6 +112,26 @@ class BoostingLearner(Learner):
         history = _look_back(self.history, tags, instances.sentence_starts)
         bias = np.broadcast_to(self.stumps.bias, (len(tags), 1, len(self.scheme)))
         return np.concatenate([columns, history, bias], axis=1)
+
+    def cases(self, sentence: Instances, narrator: Narrator) -> Callable[[Claim], Case]:
+        return partial(self._case, sentence, self.best_tags(sentence), narrator)
+
+    def _case(self, sentence: Instances, predicted: Ints, narrator: Narrator, claim: Claim) -> Case:
+        around = Surroundings.of(claim, self.scheme, predicted, looks_back=len(self.history))
+        parts = (
+            self.contributions(sentence.excerpt(around.first, around.end), around.tags)
+            * self.stumps.sharpness
+        )
+        call = around.closest_call(lambda token: parts[token - around.first].sum(axis=0), legal_only=True)
+        own, width = parts[call.token - around.first], len(sentence.columns)
+        differences = own[:, call.tag] - own[:, call.rival]
+        weights = [
+            *narrator.features(call.token, differences[:width]),
+            ("the tags before it", float(differences[width:-1].sum())),
+            ("the bias, which stands for the features that it lacks", float(differences[-1])),
+        ]
+        reason = f"The stumps' log odds for {around.in_words(call, narrator)}:"
+        return Case(reason, float(differences.sum()), merged(weights))
 
     def save(self, folder: Path) -> None:
         (folder / "boosting.json").write_text(json.dumps({"beam": self.beam, "rounds": self.rounds}))

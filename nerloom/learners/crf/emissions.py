@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 from nerloom.base.arrays import Floats, Ints, Offsets
 from nerloom.learners.crf.lanes import LANES, load, store, zeros_like
 from nerloom.learners.crf.lattice import inlined, kernel
+from nerloom.learners.intrinsics import prefetch
 
 Table = NDArray[np.int8]
 _CACHED_ROWS = 4096
+_BLOCK_TOKENS = 8
 
 
 def read_only(array: NDArray[Any]) -> NDArray[Any]:
@@ -46,6 +48,21 @@ def sum_weights(features: Ints, weights: Floats, scores: Floats) -> None:
             if columns % 2:
                 even = even + load(weights, weight_row(features[token, columns - 1], unknown), lane)
             store(scores, token, lane, even + odd)
+
+
+@kernel
+def score_features(features: Ints, row_of: Ints, weights: Floats, scores: Floats) -> None:
+    """`sum_weights` of `row_of[features]`, a few tokens at a time: their weights are fetched all at once."""
+    rows = np.empty((_BLOCK_TOKENS, features.shape[1]), np.int32)
+    unknown, width = len(row_of) - 1, weights.shape[1]
+    for first in range(0, len(features), _BLOCK_TOKENS):
+        size = min(_BLOCK_TOKENS, len(features) - first)
+        for token in range(size):
+            for column in range(features.shape[1]):
+                row = row_of[np.uint64(weight_row(features[first + token, column], unknown))]
+                rows[token, column] = row
+                prefetch(weights, row * width)
+        sum_weights(rows[:size], weights, scores[first : first + size])
 
 
 @inlined

@@ -197,7 +197,17 @@ def best_paths(
 
 
 @kernel
-def judged_paths(
+def best_masses(scores: Floats, links: Doubles, sharpness: float, tags: Ints) -> Doubles:
+    """One sentence's best path in `tags`, and a lattice with the best way into and out of every tag."""
+    lattice = np.empty((4, len(tags) + 2, 1 + scores.shape[1]))
+    set_potentials(scores, sharpness, lattice)
+    _trace_best_path(lattice, links, tags)
+    sweep(lattice, len(tags), links, BACKWARD, best_only=True)
+    return lattice
+
+
+@kernel
+def best_paths_with_chances(
     scores: Floats,
     sentence_starts: Offsets,
     links: Doubles,

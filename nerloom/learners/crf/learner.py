@@ -1,7 +1,7 @@
 """The CRF as a learner: fitting, tagging, explaining, saving."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -11,18 +11,20 @@ import numpy as np
 from nerloom.base.arrays import Floats, Ints, Offsets
 from nerloom.corpus.schemes import TagScheme
 from nerloom.learners.base import Dense, Examples, Instances, Learner, Prediction
-from nerloom.learners.crf.emissions import add_dense, read_only, sum_weights, weight_rows
+from nerloom.learners.crf.emissions import add_dense, read_only, score_features, weight_rows
 from nerloom.learners.crf.lanes import aligned_zeros
-from nerloom.learners.crf.lattice import best_paths, judged_paths, link_tables
+from nerloom.learners.crf.lattice import best_masses, best_paths, best_paths_with_chances, link_tables
+from nerloom.learners.crf.readings import Readings
 from nerloom.learners.crf.settings import CrfSettings
 from nerloom.learners.crf.training import Trainer, Weights
+from nerloom.learners.evidence import Case, Claim, Narrator
 
 _CHUNK_TOKENS = 32_768
 """About how many tokens are scored at once, so that memory stays flat."""
 
 
 class Contributions(NamedTuple):
-    """What each source adds to each tag's score, measured from O, whose own score is therefore 0.
+    """What each feature adds to each tag's score, measured from O, whose own score is therefore 0.
 
     A path's score is the sum of both arrays at its tags, plus `CrfLearner.transitions` along it, from O
     before the sentence to O after it. Its probability is proportional to exp(score / temperature).
@@ -76,7 +78,7 @@ class CrfLearner(Learner):
         marginals, entity_so_far = np.empty(len(tags), np.float32), np.empty(len(tags), np.float32)
         for rows, starts, scores in self._scored_chunks(instances):
             outputs = tags[rows], marginals[rows], entity_so_far[rows]
-            judged_paths(scores, starts, self._links, 1 / self.temperature, *outputs)
+            best_paths_with_chances(scores, starts, self._links, 1 / self.temperature, *outputs)
         spans = self.scheme.decode(tags, instances.sentence_starts)
         return Prediction(tags, marginals, spans, entity_so_far[spans[:, 1] - 1])
 
@@ -89,6 +91,12 @@ class CrfLearner(Learner):
             _add_block(block, slice(None), projection, instances.sentence_starts, scores)
         parts = columns, dense[:, tokens].swapaxes(0, 1)
         return Contributions(*(np.insert(part[..., : len(self.scheme) - 1], 0, 0, axis=2) for part in parts))
+
+    def cases(self, sentence: Instances, narrator: Narrator) -> Callable[[Claim], Case]:
+        best, (_, _, scores) = np.empty(len(sentence), np.int32), next(self._scored_chunks(sentence))
+        lattice = best_masses(scores, self._links, 1 / self.temperature, best)
+        parts = np.concatenate(self.contributions(sentence), axis=1) / self.temperature
+        return Readings(best, lattice, parts, self.transitions / self.temperature, self.scheme, narrator).case
 
     def save(self, folder: Path) -> None:
         (folder / "crf.json").write_text(json.dumps({"temperature": self.temperature}), encoding="utf-8")
@@ -112,9 +120,9 @@ class CrfLearner(Learner):
         """Runs of whole sentences: their rows, their own sentence starts, and their scores."""
         weights, projections = self._weights.features, self._projections(instances)
         for rows, starts in _chunks(instances.sentence_starts):
-            features = read_only(self._rows(instances.features[rows]))
+            features = read_only(instances.features[rows])
             scores = np.empty((len(features), weights.shape[1]), np.float32)
-            sum_weights(features, weights, scores)
+            score_features(features, self._row_of, weights, scores)
             for block, projection in projections:
                 _add_block(block, rows, projection, starts, scores)
             yield rows, starts, scores

@@ -53,7 +53,7 @@ class _Factor:
     codes: NDArray[np.integer]
     """Each training row's combination, numbered from 0."""
     size: int
-    parts: list["_Factor"]
+    parts: list[_Factor]
 
 
 def distinct_rows(matrix: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

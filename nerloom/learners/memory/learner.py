@@ -1,8 +1,9 @@
 """The memory-based learner of Hendrickx and van den Bosch (2003), which tags each token on its own."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
@@ -11,9 +12,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nerloom.base.arrays import Floats, Ints
+from nerloom.base.arrays import Bools, Floats, Ints
 from nerloom.corpus.schemes import TagScheme
-from nerloom.learners.base import Examples, Instances, Learner, Prediction
+from nerloom.learners.base import Examples, Instances, Learner, Prediction, Thresholds
+from nerloom.learners.evidence import Case, Claim, Narrator, Surroundings
 from nerloom.learners.memory.memory import Memory, Neighbours, Verdicts
 from nerloom.learners.memory.settings import Settings as MemorySettings
 from nerloom.learners.memory.weights import entropy
@@ -26,6 +28,7 @@ class MemoryLearner(Learner):
     Settings = MemorySettings
     scheme_name = "IOB1"
     reads_sequences = False
+    quotes_training_text = True
 
     memory: Memory
     settings: MemorySettings
@@ -63,6 +66,32 @@ class MemoryLearner(Learner):
             "entropy": entropy(verdicts.shares),
             "distance": distance,
         }
+
+    @classmethod
+    def sure_and_new(cls, assessment: Mapping[str, NDArray[Any]], limits: Thresholds) -> tuple[Bools, Bools]:
+        return assessment["entropy"] < limits.max_entropy, assessment["distance"] >= limits.min_distance
+
+    def cases(self, sentence: Instances, narrator: Narrator) -> Callable[[Claim], Case]:
+        return partial(self._case, sentence, self.best_tags(sentence), narrator)
+
+    def _case(self, sentence: Instances, predicted: Ints, narrator: Narrator, claim: Claim) -> Case:
+        around = Surroundings.of(claim, self.scheme, predicted, looks_back=0)
+        found = dict(enumerate(self.neighbours(sentence.excerpt(claim.first, around.end)), claim.first))
+        call = around.closest_call(lambda at: found[at].votes / found[at].votes.sum(), legal_only=False)
+        near = found[call.token]
+        sides = (near.classes == call.tag) * 1 - (near.classes == call.rival)
+        shares = near.weights / near.votes.sum() * sides
+        evidence = (
+            narrator.example(row, self.scheme.tags[voted], share)
+            for row, voted, share in zip(
+                near.rows.tolist(), near.classes.tolist(), shares.tolist(), strict=True
+            )
+            if share
+        )
+        reason = f"The nearest examples' share of the vote for {around.in_words(call, narrator)}:"
+        return Case(
+            reason, float((near.votes[call.tag] - near.votes[call.rival]) / near.votes.sum()), evidence
+        )
 
     def neighbours(self, instances: Instances) -> list[Neighbours]:
         """For each row, the training rows that voted on its tag."""

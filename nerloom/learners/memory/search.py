@@ -1,7 +1,7 @@
 """Find the nearest distances of many queries, on all cores."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,6 @@ from nerloom.learners.memory import kernels
 from nerloom.learners.memory.index import Index
 from nerloom.learners.memory.lanes import LANES, LARGEST, lane_rows
 
-Result = TypeVar("Result")
 _CHUNK = 32 * LANES
 
 
@@ -24,7 +23,7 @@ class Nearest(NamedTuple):
     """(queries, k, classes)."""
 
 
-def map_nearest(
+def map_nearest[Result](
     function: Callable[[Nearest], Result], index: Index, weights: Doubles, queries: Ints, k: int, classes: int
 ) -> list[Result]:
     """`function` of the neighbours of each chunk of the queries, which are quickest in sorted order."""

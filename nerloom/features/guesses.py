@@ -1,0 +1,28 @@
+"""A system's tags as columns, for the systems that build on it."""
+
+from typing import Any
+
+import numpy as np
+
+from nerloom.base.arrays import Floats, Ints, Keys
+from nerloom.features.family import Family
+from nerloom.features.wording import Reading
+
+
+def guess_columns(system: str, tags: Ints, confidence: Floats) -> dict[str, Keys]:
+    """Each token's tag and its confidence in percent, both plus 1, since 0 would mean MISSING."""
+    return {
+        f"tag:{system}": (tags + 1).astype(np.uint64),
+        f"confidence:{system}": (100 * confidence + 1).astype(np.uint64),
+    }
+
+
+def _tag_in_words(reading: Reading) -> str:
+    system: Any = reading.sentence.table.makers[reading.column]
+    return f"{reading.member} tagged {reading.it} {system.spec.scheme.tags[reading.key - 1]}"
+
+
+FAMILIES = (
+    Family("tag", _tag_in_words, stage="train", needs="system"),
+    Family("confidence", "how sure {member} is of {it}", stage="train", needs="system"),
+)
