@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 BIN := .venv/bin
 
 .PHONY: run test test-encoder lint
@@ -7,7 +7,7 @@ run: .venv/.installed  ## Train on the bundled sample, under Prefect
 	$(BIN)/nerloom run pipeline_config.yaml
 
 test: .venv/.installed-dev  ## Run the tests
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 test-encoder: .venv-encoder/.installed  ## Run the tests that need torch and download a small model
 	.venv-encoder/bin/python -m pytest tests/encoder
@@ -29,8 +29,8 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet --editable '.[dev,dask,spacy]'
 	@touch $@ .venv/.installed
 
-# Apart, so that `make test` runs without torch. pip takes the CPU build where its settings offer one.
+# Apart, so that `make test` runs without torch.
 .venv-encoder/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv-encoder
-	.venv-encoder/bin/python -m pip install --quiet torch==2.13.0 hypothesis pytest --editable '.[encoder]'
+	.venv-encoder/bin/python -m pip install --quiet hypothesis pytest --editable '.[encoder]'
 	@touch $@
