@@ -5,15 +5,18 @@ import re
 
 # JSON allows these unescaped, but terminals obey some, line readers break at some, and UTF-8 lacks the rest.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
-_STRICT = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=str)
+_ENCODERS = {
+    only: json.JSONEncoder(ensure_ascii=only, allow_nan=False, default=str) for only in (False, True)
+}
 
 
-def json_text(value: object) -> str:
+def json_text(value: object, *, only_ascii: bool = False) -> str:
     """A table's dates and decimals become text, and NaN, which JSON lacks, becomes null."""
     try:
-        return escaped(_STRICT.encode(value))
+        return escaped(_ENCODERS[only_ascii].encode(value))
     except ValueError:
-        return json_text(json.loads(json.dumps(value, default=str), parse_constant=lambda _: None))
+        finite = json.loads(json.dumps(value, default=str), parse_constant=lambda _: None)
+        return json_text(finite, only_ascii=only_ascii)
 
 
 def escaped(line: str) -> str:

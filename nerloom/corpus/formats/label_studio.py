@@ -108,7 +108,10 @@ def _annotation(source: Source, line: Line, data: dict[str, Any], annotation: An
         case _:
             raise source.error(line, 'an annotation has no "result" list. Export the project as JSON again.')
     spans = []
+    labelled = [_region(result) for result in results if "labels" in _value(result)]
     for result in results:
+        if "taxonomy" in _value(result) and _region(result) in labelled:
+            continue  # It says more about a region that has its label.
         if _is_entity(source, line, result):
             for span in spans_of(source, line, "", [result["value"]]):
                 spans.append((_field(source, data, result.get("to_name"), span), span))
@@ -117,10 +120,18 @@ def _annotation(source: Source, line: Line, data: dict[str, Any], annotation: An
     return _Annotation(spans, bool(annotation.get("was_cancelled") or annotation.get("skipped")), rank)
 
 
+def _value(result: dict[str, Any]) -> dict[str, Any]:
+    return result["value"] if isinstance(result.get("value"), dict) else {}
+
+
+def _region(result: dict[str, Any]) -> tuple[object, ...]:
+    return result.get("to_name"), _value(result).get("start"), _value(result).get("end")
+
+
 def _is_entity(source: Source, line: Line, result: dict[str, Any]) -> bool:
     """Relations have no offsets. A choice or a comment on a region has the region's, but no labels."""
-    value, chosen = result.get("value"), source.options.tag_column
-    if not isinstance(value, dict) or "start" not in value:
+    value, chosen = _value(result), source.options.tag_column
+    if "start" not in value:
         return False
     if chosen and heading(chosen) != heading(str(result.get("from_name", chosen))):
         return False

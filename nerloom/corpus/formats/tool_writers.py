@@ -19,9 +19,9 @@ def doccano(documents: Iterable[Document], offsets: str) -> Iterator[str]:
         spans = _counted(document, DOCCANO_COUNTINGS[offsets])
         suggested = any(entity.confidence is not None for entity in document.entities)
         record = {"id": document.id, "text": document.text, "label": spans, "meta": document.meta}
-        yield (
-            json_text(record | {"offsets": offsets, "suggested": outline(spans if suggested else ())}) + "\n"
-        )
+        record |= {"offsets": offsets, "suggested": outline(spans if suggested else ())}
+        # doccano guesses a file's encoding, and guesses wrong for English with a few emoji.
+        yield json_text(record, only_ascii=True) + "\n"
 
 
 def outline(spans: Iterable[tuple[int, int, str]]) -> str:
