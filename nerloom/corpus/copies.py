@@ -33,6 +33,9 @@ def keep_best_copies(corpus: Corpus, copies: list[Copy]) -> None:
             corpus.dropped += dropped_document(copy.document, reason)
     reason = "texts without spans were passed over where another copy is read"
     corpus.repairs += [Repair(first.source, first.line, reason) for first in blanks.values()]
+    reason = "the spans are still as a model suggested them; export only documents that were checked"
+    unchanged = (each for each, standing in copies if standing == Standing.SUGGESTED and id(each) not in gone)
+    corpus.repairs += [Repair(each.source, each.line, reason) for each in unchanged]
     corpus.documents = [document for document in corpus.documents if id(document) not in gone]
 
 

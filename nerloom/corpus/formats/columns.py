@@ -21,6 +21,7 @@ _MARK = re.compile(rf"\s*(\S+\s+)?{DOCUMENT_MARK}(\s|$)", re.IGNORECASE)
 _GAP = re.compile(r"[ \t]+")
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 _LABEL_STUDIO_GAP = " -X- _ "
+_UNCUT_CHINESE = re.compile(rf"[\u3400-\u9fff][\uff0c\u3002]\S*{_LABEL_STUDIO_GAP}[BI]-")
 _TOKEN, _BLANK, _DOCUMENT, _COMMENT, _HASHTAG, _RAGGED = range(6)
 _OPENINGS = ("B-", "I-", "S-", "U-", "B_", "I_")
 _SUFFIXES = (".conll", ".iob", ".iob2", ".bio", ".bioes", ".bmes")
@@ -29,6 +30,9 @@ _BATCH_LINES = 100_000
 
 
 def read(source: Source) -> Iterator[Document]:
+    if source.annotated and (uncut := _UNCUT_CHINESE.search(source.head)):
+        problem = "Label Studio's CoNLL export cuts text only at spaces, so a whole sentence has one tag"
+        raise source.error(source.head.count("\n", 0, uncut.start()) + 1, f"{problem}. Export JSON instead.")
     parser = None
     for first_line, lines in [(1, list(source.lines()))] if source.annotated else _batches(source):
         distinct, order = factorise(lines)

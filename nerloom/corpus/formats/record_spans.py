@@ -204,6 +204,7 @@ class SpanFinder:
     def _gold(self, record: Record, found: list[_Found]) -> list[_Found]:
         predicted = [each for each in found if "predicted" in map(_role, each.path)]
         if self._source.options.predicted and predicted:
+            record.not_gold = ""
             return predicted[-1:]
         found = [each for each in found if each not in predicted]
         usual = [each for each in found if self._is_usual(each.path)]

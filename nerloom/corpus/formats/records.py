@@ -110,7 +110,7 @@ def _gold(source: Source, records: Iterable[Record]) -> Iterable[Record]:
     gold, wholes = [], dict[str | None, Record]()
     refused = set()
     for record in records:
-        if record.not_gold and not (source.options.predicted and record.spans):
+        if record.not_gold:
             text = record.text or " ".join(str(token) for each in record.sentences or () for token in each)
             if not record.is_part:
                 source.drop(record.line, record.not_gold, text)
