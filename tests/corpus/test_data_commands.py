@@ -64,12 +64,13 @@ def test_score_reads_each_side_in_its_encoding(save, tmp_path):
 
 
 def test_output_replaces_a_file_only_on_success(save, tmp_path):
-    path = save("a.conll", ROWS)
-    with pytest.raises(InputError):
-        run("convert", path, "--to", "xml", "-o", path)
-    assert (list(tmp_path.iterdir()), path.read_text()) == ([path], ROWS)
-    run("convert", path, "-o", path, "--to", "jsonl")
-    assert json.loads(path.read_text().splitlines()[0])["text"] == "Pia left"
+    path, output = save("a.conll", ROWS), save("out", "earlier")
+    for words in (["--to", "xml", "-o", output], ["-o", path]):
+        with pytest.raises(InputError):
+            run("convert", path, *words)
+    assert {each: each.read_text() for each in tmp_path.iterdir()} == {path: ROWS, output: "earlier"}
+    run("convert", path, "-o", output, "--to", "jsonl")
+    assert json.loads(output.read_text().splitlines()[0])["text"] == "Pia left"
 
 
 def test_output_is_zipped_by_its_name_and_needs_its_folder(save, tmp_path):

@@ -92,7 +92,7 @@ def test_other_fields_are_kept_and_annotations_are_not_among_them(save):
     fields = {"Ticket No": 7, "label": "spam", "tags": [], "seen": None}
     path = save(
         "a.jsonl",
-        lines({"text": TEXT, "entities": [PIA]} | fields, {"tokens": TOKENS, "ner": ["O"] * 4, "n": 1}),
+        lines({"text": TEXT, "entities": [PIA]} | fields, {"tokens": ["No"], "ner": ["O"], "n": 1}),
     )
     for documents in (read_corpus([path]).documents, read_raw([path])):
         assert [each.meta for each in documents] == [fields, {"n": 1}]

@@ -66,4 +66,5 @@ def test_the_command_writes_what_annotation_tools_read(job, tagger, command, tmp
     assert [(each.text, [entity[:3] for entity in each.entities]) for each in back] == [
         (each.text, [entity[:3] for entity in each.entities]) for each in expected
     ]
-    assert to or set(json.loads(written.read_text("utf-8").splitlines()[0])) == {"text", "label"}
+    assert to or set(json.loads(written.read_text("utf-8").splitlines()[0])) >= {"text", "label"}
+    assert all(each.id.startswith("raw.txt:") for each in back)
