@@ -1,6 +1,7 @@
 """ingest: read and check the user's files. No later stage opens one."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 from nerloom.base.errors import InputError
 from nerloom.config import Config
@@ -8,6 +9,7 @@ from nerloom.config.plan import Plan
 from nerloom.config.systems import require_extras
 from nerloom.corpus.files import find_files
 from nerloom.corpus.options import ReadOptions
+from nerloom.corpus.source import file_names
 from nerloom.features.catalogue import needing
 from storage.checkpoints import Checkpoint, InputFile
 from storage.steps import Step
@@ -85,17 +87,17 @@ def _read_annotations(
     data, given = config.data, [split for split, files in others.items() if files]
     options = ReadOptions(data.format, data.encoding, tuple(data.labels), data.token_column, data.tag_column)
     share, language = None if "dev" in given else config.ingest.dev_share, config.language
+    names = file_names(str(file.path) for files in (train, *others.values()) for file in files)
+
+    def reading(files: list[InputFile]) -> dict[str, Any]:
+        """By its position, each file that only its folders tell from another: jan/a.conll."""
+        namesakes = {at: name for at, file in enumerate(files) if "/" in (name := names[str(file.path)])}
+        return {"files": files, "namesakes": namesakes, "options": options}
+
     training, *read = run.steps(
         [
-            Step(
-                "ingest/corpus",
-                read_training,
-                files=train,
-                options=options,
-                language=language,
-                dev_share=share,
-            ),
-            *(Step(f"ingest/{split}", read_split, files=others[split], options=options) for split in given),
+            Step("ingest/corpus", read_training, **reading(train), language=language, dev_share=share),
+            *(Step(f"ingest/{split}", read_split, **reading(others[split])) for split in given),
         ]
     )
     inner = {split: _subfolder(training, split) for split in ("train", "dev") if split not in given}

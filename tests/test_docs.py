@@ -61,7 +61,8 @@ def test_commands_configs_and_links_are_valid(page, tmp_path):
         if "encoder" not in code:
             (tmp_path / "config.yaml").write_text(code)
             load_config(tmp_path / "config.yaml", {"data.train": "train.conll"})
-    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[page].read_text("utf-8")):
+    prose = re.sub(r"`[^`\n]+`", "code", PAGES[page].read_text("utf-8"))
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
         target = PAGES[page].parent / file if file else PAGES[page]
         assert target.exists()
         if anchor:

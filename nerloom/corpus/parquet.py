@@ -27,13 +27,14 @@ _GIVEN = "given_"
 
 def save_documents(documents: Sequence[Document], path: Path, *, with_meta: bool = False) -> None:
     """The user's other fields are left out unless asked for, since a model may carry its training text."""
-    names = file_names({each.source for each in documents})
+    sources = {each.source for each in documents}
+    names = file_names(source for source in sources if Path(source).is_absolute())
     lines = [each.line for each in documents]
     columns = {
         "id": _strings([each.id for each in documents]),
         "text": _strings([each.text for each in documents]),
         "entities": _entities(documents),
-        "source": _strings([names[each.source] for each in documents]),
+        "source": _strings([names.get(each.source, each.source) for each in documents]),
         "line": pl.Series([None if isinstance(line, str) else line for line in lines], dtype=pl.Int64),
         "record": _strings([line if isinstance(line, str) else None for line in lines]),
     }

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -62,6 +62,19 @@ class Corpus:
     documents: list[Document] = field(default_factory=list)
     dropped: list[Dropped] = field(default_factory=list)
     repairs: list[Repair] = field(default_factory=list)
+
+    def rename_files(self, names: dict[str, str]) -> None:
+        """Call files otherwise in every place, also before an archive's member or a workbook's sheet."""
+
+        @cache
+        def renamed(file: str) -> str:
+            ends = reversed([*(match.start() for match in re.finditer(r"[/\\\[]", file)), len(file)])
+            return next((names[file[:end]] + file[end:] for end in ends if file[:end] in names), file)
+
+        for document in self.documents:
+            document.source = renamed(document.source)
+        self.dropped = [each._replace(file=renamed(each.file)) for each in self.dropped]
+        self.repairs = [each._replace(file=renamed(each.file)) for each in self.repairs]
 
     def flattened(self) -> Corpus:
         """Without overlapping entities. Those that give way are listed as dropped."""

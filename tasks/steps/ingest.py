@@ -15,7 +15,7 @@ from nerloom.corpus.parquet import load_documents, save_documents, save_name_lis
 from nerloom.corpus.reading import Corpus, Dropped, ReadOptions, Repair, read_corpus
 from nerloom.corpus.source import file_names
 from nerloom.corpus.splits import hold_out
-from nerloom.text.language import detect_language
+from nerloom.text.language import choose_language
 from nerloom.text.segment import segment
 from storage.checkpoints import Checkpoint, InputFile
 from storage.keys import first_and_more
@@ -23,10 +23,15 @@ from tasks.steps.names import DOCUMENTS, LISTS, NOTES
 
 
 def read_training(
-    folder: Path, files: list[InputFile], options: ReadOptions, language: str | None, dev_share: float | None
-) -> None:
-    corpus = _read(files, options)
-    language = language or detect_language(document.text for document in corpus.documents)
+    folder: Path,
+    files: list[InputFile],
+    namesakes: dict[int, str],
+    options: ReadOptions,
+    language: str | None,
+    dev_share: float | None,
+) -> list[str]:
+    corpus = _read(files, namesakes, options)
+    language, reason = choose_language(language, (document.text for document in corpus.documents))
     train, dev = hold_out(corpus.documents, dev_share, language) if dev_share else (corpus.documents, [])
     if not any(document.entities for document in train):
         train, dev = corpus.documents, []
@@ -38,19 +43,19 @@ def read_training(
         set(document.tokens.columns if document.tokens else ()) for document in train if document.text.strip()
     ]
     in_documents = bool(np.diff(segment(train, language, honour_entities=True).document_starts).max() > 1)
-    names = file_names(sources := Counter(document.source for document in corpus.documents))
     about = {
         "language": language,
-        "files": {names[source]: count for source, count in sources.items()},
+        "files": Counter(document.source for document in corpus.documents),
         "labels": labels,
         "in_documents": in_documents,
         "columns": sorted(set.intersection(*given)),
     }
     (folder / "corpus.json").write_text(json.dumps(about))
+    return [f"The language is {language}: {reason}."]
 
 
-def read_split(folder: Path, files: list[InputFile], options: ReadOptions) -> None:
-    _save(_read(files, options), folder)
+def read_split(folder: Path, files: list[InputFile], namesakes: dict[int, str], options: ReadOptions) -> None:
+    _save(_read(files, namesakes, options), folder)
 
 
 def read_lists(folder: Path, files: list[InputFile], encoding: str, labels: tuple[str, ...]) -> list[str]:
@@ -63,7 +68,9 @@ def read_lists(folder: Path, files: list[InputFile], encoding: str, labels: tupl
         for each in lists
     ]
     save_name_lists(lists, folder / LISTS)
-    return [str(repair._replace(file=Path(repair.file).name)) for repair in repairs]
+    notes = Corpus(repairs=repairs)
+    notes.rename_files(file_names(str(file.path) for file in files))
+    return list(map(str, notes.repairs))
 
 
 def check(folder: Path, splits: dict[str, Checkpoint]) -> list[str]:
@@ -92,24 +99,22 @@ def _unlearnt_labels(corpora: dict[str, Corpus]) -> Iterator[str]:
             yield problem
 
 
-def _read(files: list[InputFile], options: ReadOptions) -> Corpus:
+def _read(files: list[InputFile], namesakes: dict[int, str], options: ReadOptions) -> Corpus:
+    """Places name no folders, which may be private and may move, but for those in `namesakes`."""
     corpus = read_corpus([file.path for file in files], options).as_tags()
     if not any(document.entities for document in corpus.documents):
         place = first_and_more([str(file.path) for file in files])
         raise InputError(
             f"{place}: no entities found. Annotate some or, if this is raw text, give it as `unannotated`."
         )
+    corpus.rename_files({str(file.path): namesakes.get(at, file.path.name) for at, file in enumerate(files)})
     return corpus
 
 
 def _save(corpus: Corpus, folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     save_documents(corpus.documents, folder / DOCUMENTS)
-    notes = [
-        [note._replace(file=Path(note.file).name) for note in kind]
-        for kind in (corpus.dropped, corpus.repairs)
-    ]
-    (folder / NOTES).write_text(json.dumps(notes))
+    (folder / NOTES).write_text(json.dumps([corpus.dropped, corpus.repairs]))
 
 
 def _load(split: Checkpoint) -> Corpus:
