@@ -163,7 +163,7 @@ def _mixed_labels(mentions: list[_Mention]) -> Iterator[Finding]:
 
 def _cut_words(mentions: list[_Mention]) -> Iterator[Finding]:
     for mention in mentions:
-        text, (start, end, label, name, _) = mention.document.text, mention.entity
+        text, (start, end, label, name, *_) = mention.document.text, mention.entity
         if mention.document.tokens is None and (cuts_word(text, start) or cuts_word(text, end)):
             context = quoted(text[max(start - 10, 0) : end + 10])
             yield mention.finding("cut-word", f"{label} {quoted(name)} cuts a word in {context}")

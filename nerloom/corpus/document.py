@@ -18,6 +18,8 @@ class Entity(NamedTuple):
     label: str
     text: str
     confidence: float | None = None
+    id: str | None = None
+    """What the name list or pattern that found it calls it."""
 
 
 @dataclass(slots=True)

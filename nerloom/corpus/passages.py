@@ -61,7 +61,7 @@ def joined_entities(documents: Sequence[Document]) -> list[Entity]:
     """The documents' entities, with offsets as `Passages` counts them."""
     entities, origin = [], 0
     for document in documents:
-        for start, end, label, text, confidence in document.entities:
-            entities.append(Entity(origin + start, origin + end, label, text, confidence))
+        for start, end, label, text, confidence, id in document.entities:
+            entities.append(Entity(origin + start, origin + end, label, text, confidence, id))
         origin += len(document.text) + 1
     return entities

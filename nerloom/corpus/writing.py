@@ -53,8 +53,10 @@ def _jsonl(documents: Iterable[Document]) -> Iterator[str]:
 
 
 def _entity_json(entity: Entity) -> str:
-    start, end, label, text, confidence = entity
+    start, end, label, text, confidence, id = entity
     rest = "" if confidence is None else f', "confidence": {float(confidence)}'
+    if id is not None:
+        rest += f', "id": {_string(id)}'
     return f'{{"start": {start}, "end": {end}, "label": {_string(label)}, "text": {_string(text)}{rest}}}'
 
 

@@ -24,10 +24,11 @@ class Explanation:
 
     def lines(self, top: int = 8) -> list[str]:
         """The `top` heaviest pieces of evidence, and the sum of the rest."""
-        start, end, label, text, confidence = self.entity
+        start, end, label, text, confidence, id = self.entity
         verdict = f"confidence {confidence:.2f}" if self.found else "not found"
+        taken_as = (f" as {label}" if label else "") + (f" with the id {quoted(id)}" if id else "")
         lines = [
-            f"{quoted(text)} at {start}-{end}{f' as {label}' if label else ''}: {verdict}",
+            f"{quoted(text)} at {start}-{end}{taken_as}: {verdict}",
             f"  {self.reason}",
         ]
         for each in self.evidence[:top]:

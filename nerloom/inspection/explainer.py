@@ -46,7 +46,10 @@ class Explainer:
     def __init__(self, tagger: Model, document: Document) -> None:
         self._tagger, self._text, self._table = tagger, document.text, tagger.table([document])
         self._tokens = self._table.tokens
-        self._found = tagger.tag_table(self._table, [document])[0].entities
+        spans = tagger.spans(self._table)
+        self._found = spans.onto([document], self._tokens)[0].entities
+        rules = () if spans.rules is None else zip(self._found, spans.rules, strict=True)
+        self._ruled = [(entity, rule) for entity, rule in rules if rule]
         # Each share with its instances, and each sentence's number within that share.
         self._shares = [
             (share, share.instances(self._table), np.cumsum(share.sentences) - 1)
@@ -54,7 +57,6 @@ class Explainer:
         ]
         self._labels = tagger.system.spec.labels
         self._current: tuple[int, Callable[[Claim], Case]] | None = None
-        self._listed = tagger.forced.matches(self._tokens) if tagger.forced else []
 
     @cached_property
     def _examples(self) -> TrainingExamples:
@@ -108,16 +110,16 @@ class Explainer:
 
     def _rules(self, entity: Entity, first: int, end: int) -> Iterator[str]:
         """What decides before the learner is heard."""
+        following = bisect_right(self._ruled, entity.start, key=lambda ruled: ruled[0].end)
+        for ruled, rule in self._ruled[following : following + 1]:
+            # In a nested model, a system's span may stand around a rule's, or inside it.
+            if ruled.start < entity.end and (entity.confidence is None or entity == ruled):
+                yield f"{quoted(ruled.text)} {rule}, and rules outrank what the model has learnt."
         if not self._is_whole(entity.start, entity.end):
             forms = ", ".join(quoted(self._text_of(at, at + 1)) for at in range(first, end)) or "none"
             yield f"An entity is made of whole tokens, and the tokens here are: {forms}."
         if self._sentence_of(first) < self._sentence_of(end - 1):
             yield "A sentence ends within it, and an entity never crosses sentences."
-        following = bisect_right(self._listed, first, key=lambda match: match[1])
-        for listed_first, listed_end, labels in self._listed[following : following + 1]:
-            if listed_first < end:
-                name = quoted(self._text_of(listed_first, listed_end))
-                yield f"{name} is listed as {' and '.join(labels)}, and this model tags every listed name."
 
     def _text_of(self, first: int, end: int) -> str:
         return self._text[self._tokens.starts[first] : self._tokens.ends[end - 1]]

@@ -3,24 +3,27 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import chain, pairwise
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from nerloom.base.arrays import Floats, Ints, select_groups
+from nerloom.base.arrays import select_groups
 from nerloom.base.errors import InputError
 from nerloom.base.threads import thread_map
 from nerloom.corpus.batches import batches
-from nerloom.corpus.document import Document, Entity
+from nerloom.corpus.document import Document
 from nerloom.features.gazetteer import Gazetteer
 from nerloom.features.table import Part, TokenTable
 from nerloom.learners.base import Prediction
 from nerloom.model.folder import MANIFEST, PARTS, NewerFormat, as_damage, find_model, read_manifest
 from nerloom.model.parts import load_part, makers_for
 from nerloom.model.routes import CONDITIONS, LONE_SENTENCE, Route, Share, divide
+from nerloom.model.rules.base import Rules
+from nerloom.model.rules.names import NameRules
+from nerloom.model.settling import Spans, settle
 from nerloom.model.trained_on import TrainedOn
 from nerloom.system import System
 from nerloom.text.segment import segment
@@ -32,7 +35,7 @@ class Deployment:
 
     language: str
     force: bool
-    """Whether every listed name is tagged."""
+    """Whether the `Gazetteer` part acts as rules too, as in format 1. Later models have `Rules` parts."""
     routes: tuple[Route, ...] = ()
     """In the order in which they are tried. The sentences that take none go to the last system."""
 
@@ -59,9 +62,28 @@ class Model:
         by_name = {each.spec.name: each for each in systems}
         self._routes = [(CONDITIONS[route.condition], by_name[route.system]) for route in deployment.routes]
         self.makers = makers_for(self.language, parts)
-        self.forced = next((part for part in parts if deployment.force and isinstance(part, Gazetteer)), None)
-        listed = self.forced.labels if self.forced else ()
-        self.labels = tuple(dict.fromkeys([*system.spec.labels, *listed]))
+        forced = [part for part in parts if deployment.force and isinstance(part, Gazetteer)]
+        self._own_rules = (
+            *(part for part in parts if isinstance(part, Rules)),
+            *map(NameRules.from_gazetteer, forced),
+        )
+        self.overlay: tuple[Rules, ...] = ()
+        """The rules that were laid over the stored model. They can be pickled, and need no file."""
+
+    @property
+    def rules(self) -> tuple[Rules, ...]:
+        return *self.overlay, *self._own_rules
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(chain(self.system.spec.labels, *(each.labels for each in self.rules))))
+
+    def with_rules(self, rules: Iterable[Rules]) -> Self:
+        """A copy with further rules, which win where they match just what an earlier rule does."""
+        model = object.__new__(type(self))  # `copy` would go the way of a pickle
+        vars(model).update(vars(self))
+        model.overlay = *rules, *self.overlay
+        return model
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
@@ -103,20 +125,15 @@ class Model:
         """`documents`, which `table` was made from, with the model's entities in place of their own."""
         if not 0 <= threshold <= 1:
             raise InputError(f"threshold is {threshold}, but confidences run from 0 to 1.")
-        prediction = self.predict(table)
-        spans, confidence = prediction.spans, prediction.span_confidence
-        if self.forced:
-            spans, confidence = _with_listed(
-                spans, confidence, self.forced.matches(table.tokens), self.labels
-            )
-        rounded = confidence.astype(np.float64).round(4)
-        if threshold:
-            spans, rounded = spans[rounded >= threshold], rounded[rounded >= threshold]
-        entities, bounds = self._entities(table, spans, rounded.tolist())
-        return [
-            each.with_entities(entities[first:end])
-            for each, (first, end) in zip(documents, pairwise(bounds), strict=True)
-        ]
+        return self.spans(table).onto(documents, table.tokens, threshold)
+
+    def spans(self, table: TokenTable) -> Spans:
+        """What stands of all that the systems and the rules propose."""
+        tokens, prediction = table.tokens, self.predict(table)
+        first, end, label = prediction.spans.T
+        labels = np.array(self.system.spec.labels, object)[label]
+        learnt = Spans(tokens.starts[first], tokens.ends[end - 1], labels, prediction.span_confidence)
+        return settle([learnt], [each.propose(tokens) for each in self.rules])
 
     @cached_property
     def trained_on(self) -> TrainedOn:
@@ -125,37 +142,3 @@ class Model:
 
     def _tag_batch(self, documents: list[Document], threshold: float) -> list[Document]:
         return self.tag_table(self.table(documents), documents, threshold)
-
-    def _entities(
-        self, table: TokenTable, spans: Ints, confidence: list[float]
-    ) -> tuple[list[Entity], list[int]]:
-        """The entities of all documents, and where each document's start among them."""
-        tokens = table.tokens
-        starts, ends = tokens.starts[spans[:, 0]], tokens.ends[spans[:, 1] - 1]
-        origins = tokens.text_starts[tokens.text_starts.searchsorted(starts, "right") - 1]
-        names = map(tokens.text.__getitem__, map(slice, starts.tolist(), ends.tolist(), strict=True))
-        labels = map(self.labels.__getitem__, spans[:, 2].tolist())
-        fields = zip(
-            (starts - origins).tolist(), (ends - origins).tolist(), labels, names, confidence, strict=True
-        )
-        # As `Entity._make` would, but without a call into Python for each.
-        entities = list(map(partial(tuple.__new__, Entity), fields))
-        return entities, starts.searchsorted(tokens.text_starts).tolist()
-
-
-def _with_listed(
-    spans: Ints, confidence: Floats, matches: list[tuple[int, int, list[str]]], labels: Sequence[str]
-) -> tuple[Ints, Floats]:
-    """Listed names, and the predictions that overlap none. The model decides between a name's labels."""
-    if not matches:
-        return spans, confidence
-    predicted = {(first, end): labels[label] for first, end, label in spans.tolist()}
-    rows = []
-    for first, end, choices in matches:
-        label = predicted.get((first, end))
-        rows.append((first, end, labels.index(label if label in choices else choices[0])))
-    listed = np.array(rows, np.int32)
-    clear = listed[:, 1].searchsorted(spans[:, 0], "right") == listed[:, 0].searchsorted(spans[:, 1])
-    spans = np.concatenate([spans[clear], listed])
-    order = np.argsort(spans[:, 0])
-    return spans[order], np.concatenate([confidence[clear], np.ones(len(listed), np.float32)])[order]

@@ -45,7 +45,10 @@ def read_shards(folder, to):
 
 def test_shards_hold_what_the_tagger_finds_in_order(trained_sample, texts, bulk, tmp_path):
     tagged = nerloom.load(trained_sample.storage).tag_many(texts)
-    expected = [(document.text, [entity._asdict() for entity in document.entities]) for document in tagged]
+    fields = "start", "end", "label", "text", "confidence"
+    expected = [
+        (each.text, [dict(zip(fields, entity, strict=False)) for entity in each.entities]) for each in tagged
+    ]
     for to in ("parquet", "jsonl"):
         bulk(to=to)
         assert [(row["text"], row["entities"]) for row in read_shards(tmp_path / "out", to)] == expected

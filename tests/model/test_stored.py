@@ -40,7 +40,8 @@ def test_a_stored_model_tags_as_it_did(name, unpack, tmp_path):
     assert sum(len(record["entities"]) for record in records) > 20
     for record in records:
         expected = [
-            each | {"confidence": pytest.approx(each["confidence"], abs=1e-3)} for each in record["entities"]
+            each | {"id": None, "confidence": pytest.approx(each["confidence"], abs=1e-3)}
+            for each in record["entities"]
         ]
         assert [entity._asdict() for entity in tagger.tag(record["text"]).entities] == expected
 

@@ -89,7 +89,7 @@ def test_forced_names_are_always_tagged_even_with_a_label_of_their_own(train, tm
         .tag("In Berlin we ate fish and chips, a Berlin doughnut and FISH AND CHIPS.")
         .entities
     )
-    assert [entity[2:] for entity in entities[1:3]] == [
+    assert [entity[2:5] for entity in entities[1:3]] == [
         ("DISH", "fish and chips", 1),
         ("DISH", "Berlin doughnut", 1),
     ]

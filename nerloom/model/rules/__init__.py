@@ -1,0 +1,1 @@
+"""Rules beside the model: name lists and patterns, which propose spans for `settle`."""
