@@ -6,15 +6,13 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from nerloom.base.arrays import Bools, CodePoints, Ints, Keys, code_points, offsets_of
+from nerloom.base.arrays import Bools, Ints, Keys
 from nerloom.base.hashing import KeyMap, hash_slices, hash_strings, intern
 from nerloom.corpus.name_lists import NameList
 from nerloom.features.family import Family
-from nerloom.features.name_matching import FIRST, LAST, hash_names, mark_names, places_in_names
+from nerloom.features.name_matching import FIRST, LAST, Beginnings, Spelling, mark_names, places_in_names
 from nerloom.features.table import Columns, Part, TokenTable
-from nerloom.text.characters import character_classes, folded
 from nerloom.text.tokens import Tokens
 
 
@@ -22,31 +20,26 @@ class Gazetteer(Part):
     """Gives `list:NAME` for each list and `listed:LABEL` for each label: a token's place in a listed name.
 
     Each name maps to a row of `members`, which says which of those columns it counts for; the last
-    column stands for all lists together. `beginnings` is a Bloom filter of the ways in which names
-    begin, so that a search stops at the first token that no name goes on with.
+    column stands for all lists together.
     """
 
     kind = "gazetteer"
 
     def __init__(
-        self, names: KeyMap, members: Bools, beginnings: NDArray[np.uint8], details: dict[str, Any]
+        self, names: KeyMap, members: Bools, beginnings: Beginnings, details: dict[str, Any]
     ) -> None:
         self._names, self._members, self._beginnings, self._details = names, members, beginnings, details
         self.columns = details["columns"]
         self.labels: list[str] = details["labels"]
-        self._spelling = _spelling(details["match_case"], details["by_character"])
+        self._spelling = Spelling(details["match_case"], details["by_character"])
 
     @classmethod
     def build(cls, lists: Sequence[NameList], *, match_case: bool, by_character: bool) -> Self:
         labels = sorted({each.label for each in lists})
         columns = [*(f"list:{each.name}" for each in lists), *(f"listed:{label}" for label in labels)]
-        spelling = _spelling(match_case, by_character)
-        lengths = [np.fromiter(map(len, each.names), np.int64, len(each.names)) for each in lists]
-        beginnings = _empty_filter(sum(map(np.sum, lengths)), by_character)
-        keys = [
-            np.unique(hash_names(code_points("".join(each.names)), offsets_of(sizes), *spelling, beginnings))
-            for each, sizes in zip(lists, lengths, strict=True)
-        ]
+        spelling = Spelling(match_case, by_character)
+        beginnings = spelling.empty_filter(sum(sum(map(len, each.names)) for each in lists))
+        keys = [np.unique(spelling.keys(each.names, beginnings)) for each in lists]
         label_columns = [len(lists) + labels.index(each.label) for each in lists]
         names, members = _memberships(keys, columns, label_columns)
         details = {
@@ -79,8 +72,9 @@ class Gazetteer(Part):
         return counts
 
     def _marks(self, tokens: Tokens) -> Ints:
-        layout = tokens.chars, tokens.starts, tokens.ends, tokens.sentence_starts
-        return mark_names(*layout, *self._spelling, self._beginnings, self._names.slots, self._members)
+        return mark_names(
+            self._spelling.find(tokens, self._names, self._beginnings), self._members, len(tokens)
+        )
 
     def save(self, folder: Path) -> dict[str, Any]:
         self._names.save(folder)
@@ -95,12 +89,6 @@ class Gazetteer(Part):
         )
 
 
-def _empty_filter(characters: int, by_character: bool) -> NDArray[np.uint8]:
-    """A power of two of bytes. Where each character is a token, names have more ways to begin."""
-    bits_a_character = 6 if by_character else 2
-    return np.zeros(1 << int(characters * bits_a_character // 12 + 8).bit_length(), np.uint8)
-
-
 def _memberships(keys: list[Keys], columns: list[str], label_columns: list[int]) -> tuple[KeyMap, Bools]:
     """From each list's keys: each name's row of `members`, which names on the same lists share, and that."""
     all_keys, list_of = np.concatenate(keys), np.repeat(np.arange(len(keys)), list(map(len, keys)))
@@ -113,10 +101,6 @@ def _memberships(keys: list[Keys], columns: list[str], label_columns: list[int])
     members[row_of[name_of], np.array(label_columns)[list_of]] = True
     members[:, -1] = True
     return KeyMap(all_keys[firsts], row_of), members
-
-
-def _spelling(match_case: bool, by_character: bool) -> tuple[NDArray[np.uint8], CodePoints, bool, bool]:
-    return character_classes(), folded(), match_case, by_character
 
 
 _family = partial(Family, stage="gazetteer", needs="name_lists", part=Gazetteer)

@@ -75,17 +75,17 @@ class Spans:
         ]
 
 
-def settle(layers: Sequence[Spans], matches: Sequence[Spans] = ()) -> Spans:
+def settle(layers: Sequence[Spans], matches: Sequence[Spans] = (), *, nested: bool = False) -> Spans:
     """The spans that stand, by start and longest first. There must be a layer or a group of matches.
 
-    `layers` come from systems, the most trusted first, each in order and without overlaps. `matches` come
-    from rules, in any order. Rules outrank systems. With one layer, the result has no overlaps. With more,
-    spans may lie inside one another, but one that crosses or repeats a more trusted span gives way.
+    `layers` come from systems, the most trusted first. Each is in that order, and only the last may hold
+    overlaps. `matches` come from rules, in any order, and outrank them all. A span gives way to a more
+    trusted one that it overlaps or, if the model is `nested`, only to one that it crosses or repeats.
     """
     if len(layers) == 1 and not any(matches):
         return layers[0]
     kept = [_among_rules(Spans.joined(matches), layers)] if matches else []
-    gives_way = _overlaps if len(layers) == 1 else _crosses_or_repeats
+    gives_way = _crosses_or_repeats if nested else _overlaps
     for layer in layers:
         for trusted in filter(None, kept):
             layer = layer[~gives_way(layer, trusted)]
@@ -111,10 +111,11 @@ def _among_rules(matches: Spans, layers: Sequence[Spans]) -> Spans:
     return matches[np.array(chosen, np.int64)]
 
 
-def _same_edges(spans: Spans, flat: Spans) -> tuple[Offsets, Bools]:
-    """For each span, a row of `flat`, and whether that has the same start and end."""
-    rows = flat.starts.searchsorted(spans.starts).clip(max=len(flat) - 1)
-    return rows, (flat.starts[rows] == spans.starts) & (flat.ends[rows] == spans.ends)
+def _same_edges(spans: Spans, ordered: Spans) -> tuple[Offsets, Bools]:
+    """For each span, a row of `ordered`, and whether that has the same start and end."""
+    wanted, keys = ((each.starts << 32) - each.ends for each in (spans, ordered))
+    rows = keys.searchsorted(wanted).clip(max=len(keys) - 1)
+    return rows, keys[rows] == wanted
 
 
 def _overlaps(spans: Spans, flat: Spans) -> Bools:

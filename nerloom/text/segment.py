@@ -1,6 +1,7 @@
 """Documents to tokens and sentences: their own where they have them, and otherwise found by rule."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import Any, Protocol
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from nerloom.base.arrays import Bools, Ints, Offsets, code_points, offsets_of
 from nerloom.text.characters import character_classes, folded
+from nerloom.text.cuts import cuts_of, inner_edges
 from nerloom.text.language import base_language, by_character
 from nerloom.text.lexicon import lexicon_of
 from nerloom.text.sentences import find_sentences, punctuation_roles
@@ -29,8 +31,8 @@ class Text(Protocol):
 def segment(documents: Sequence[Text], language: str, *, honour_entities: bool = False) -> Tokens:
     """The tokens and sentences of a batch. A document's do not depend on the other documents.
 
-    With `honour_entities`, which is for training, each edge of an entity is the edge of a token, and no
-    sentence starts inside an entity.
+    `language` may carry a model's cuts (see `cuts`). With `honour_entities`, which is for training, each
+    edge of an entity is the edge of a token, and no sentence starts inside an entity.
     """
     texts = [document.text for document in documents]
     text = "\n".join([*texts, ""])
@@ -40,18 +42,21 @@ def segment(documents: Sequence[Text], language: str, *, honour_entities: bool =
     kind, plain = character_classes().take(chars), folded().take(chars)
     lexicon = lexicon_of(base_language(language))
     style = CHARACTERS if by_character(language) else _STYLES.get(base_language(language), PLAIN)
-    entities = _entity_offsets(documents, text_starts) if honour_entities else _NO_ENTITIES
+    entities = entity_offsets(documents, text_starts) if honour_entities else _NO_ENTITIES
 
     starts, ends = _cut(*find_tokens(kind, plain, text_starts, raw, lexicon, style), entities)
-    if raw.all():
-        opens = np.zeros(len(starts), np.bool_)
-    else:
+    given_sentences = None
+    if not raw.all():
         given_starts, given_ends, given_sentences = _given_offsets(documents, text_starts)
         given_starts, given_ends = visible_tokens(
             kind, plain, *_cut(given_starts, given_ends, entities), style
         )
         starts, ends = _merge(starts, given_starts), _merge(ends, given_ends)
-        opens = np.zeros(len(starts) + 1, np.bool_)
+    if cuts := cuts_of(language):
+        edges, _ = inner_edges(kind, plain, starts, ends, cuts)
+        starts, ends = _merge(starts, edges), _merge(ends, edges)
+    opens = np.zeros(len(starts) + 1, np.bool_)
+    if given_sentences is not None:
         opens[np.searchsorted(starts, given_sentences)] = True
 
     inside = _continues_entity(starts, ends, entities)
@@ -60,6 +65,15 @@ def segment(documents: Sequence[Text], language: str, *, honour_entities: bool =
         kind, plain, role, lexicon, unspaced, text_starts, raw, starts, ends, inside, opens
     )
     return Tokens(text, chars, text_starts, starts, ends, *sentences)
+
+
+def cut_further(tokens: Tokens, cuts: int) -> Tokens:
+    """The same sentences, with their tokens cut."""
+    kind, plain = character_classes().take(tokens.chars), folded().take(tokens.chars)
+    edges, _ = inner_edges(kind, plain, tokens.starts, tokens.ends, cuts)
+    starts, ends = _merge(tokens.starts, edges), _merge(tokens.ends, edges)
+    firsts = starts.searchsorted(tokens.starts[tokens.sentence_starts[:-1]])
+    return replace(tokens, starts=starts, ends=ends, sentence_starts=np.append(firsts, len(starts)))
 
 
 def given_column(documents: Sequence[Text], tokens: Tokens, name: str) -> list[str] | None:
@@ -81,21 +95,22 @@ def given_column(documents: Sequence[Text], tokens: Tokens, name: str) -> list[s
 
 
 def token_spans(documents: Sequence[Text], tokens: Tokens, labels: Sequence[str]) -> Ints:
-    """The documents' entities as rows of (first token, end token, label number), in order.
+    """The documents' entities as distinct rows of (first token, end token, label number).
 
-    An entity takes each token that it touches and no earlier one took. One that is left without a token,
-    or whose label is not among `labels`, has no row.
+    They are ordered by first token, longest first, and may overlap. An entity takes each token that it
+    touches. One that touches none, or whose label is not among `labels`, has no row.
     """
     numbers = {label: number for number, label in enumerate(labels)}
     entities = chain.from_iterable(document.entities for document in documents)
     label = np.array([numbers.get(entity.label, -1) for entity in entities], np.int64)
     known = label >= 0
-    first, end = _touched(tokens.starts, tokens.ends, _entity_offsets(documents, tokens.text_starts)[known])
-    first[1:] = np.maximum(first[1:], end[:-1])
-    return np.column_stack([first, end, label[known]])[first < end].astype(np.int32)
+    first, end = _touched(tokens.starts, tokens.ends, entity_offsets(documents, tokens.text_starts)[known])
+    rows = np.column_stack([first, end, label[known]])[first < end].astype(np.int32)
+    rows = rows[np.sort(np.unique(rows, axis=0, return_index=True)[1])]
+    return rows[np.lexsort((-rows[:, 1], rows[:, 0]))]
 
 
-def _entity_offsets(documents: Sequence[Text], text_starts: Offsets) -> Offsets:
+def entity_offsets(documents: Sequence[Text], text_starts: Offsets) -> Offsets:
     """A row of (start, end) for each entity, in the text of the batch."""
     edges = [edge for document in documents for entity in document.entities for edge in entity[:2]]
     shifts = np.repeat(text_starts[:-1], [len(document.entities) for document in documents])
@@ -139,7 +154,6 @@ def _continues_entity(starts: Offsets, ends: Offsets, entities: Offsets) -> Bool
         return np.zeros(len(starts), np.bool_)
     first, end = _touched(starts, ends, entities)
     long = end - first > 1
-    steps = np.zeros(len(starts) + 1, np.int8)
-    steps[first[long] + 1] = 1
-    steps[end[long]] = -1
+    size = len(starts) + 1
+    steps = np.bincount(first[long] + 1, minlength=size) - np.bincount(end[long], minlength=size)
     return np.cumsum(steps[:-1]) > 0

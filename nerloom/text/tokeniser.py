@@ -41,7 +41,7 @@ PLAIN, GERMAN, ELIDING, SUFFIXING, CHARACTERS = range(5)
 STOP, COMMA, COLON, SLASH, HYPHEN, PLUS, APOSTROPHE, QUOTE = map(ord, ".,:/-+'\"")
 AT, HASH, AMPERSAND, DOLLAR, UNDERSCORE, OPEN, CLOSE, LESS, GREATER = map(ord, "@#&$_()<>")
 D, E, L, M, N, R, S, T, V, W = map(ord, "delmnrstvw")
-_HYPHENS = tuple(map(ord, "-‐‑"))
+HYPHENS = tuple(map(ord, "-‐‑"))
 _REPEATING = tuple(map(ord, ".-*=_~#!?`'"))
 _ZERO_WIDTH_JOINER, _FIRST_FLAG_LETTER, _LAST_FLAG_LETTER = 0x200D, 0x1F1E6, 0x1F1FF
 _LONGEST_MAILBOX = 64
@@ -92,20 +92,29 @@ def _url_end(kind: Classes, plain: CodePoints, start: int) -> int:
 
 
 @kernel
-def _joins(kind: Classes, plain: CodePoints, at: int) -> bool:
+def _in_mailbox(kind: Classes, plain: CodePoints, at: int) -> bool:
+    """Whether the word goes on to the @ of an e-mail address."""
+    for ahead in range(at + 1, at + _LONGEST_MAILBOX):
+        if kind[ahead] < UPPER and plain[ahead] not in (STOP, HYPHEN, UNDERSCORE, PLUS, APOSTROPHE):
+            return plain[ahead] == AT and kind[ahead + 1] >= UPPER
+    return False
+
+
+@kernel
+def _joins(kind: Classes, plain: CodePoints, lexicon: Lexicon, at: int) -> bool:
     """Whether the sign at `at`, between two runs of letters or digits, makes them one token."""
     sign, before, after = plain[at], kind[at - 1], kind[at + 1]
     if sign == STOP:
-        if after == UPPER and kind[at + 2] == LOWER:  # St.Louis, but not a sentence that lacks its space
-            return before == UPPER or (before == LOWER and kind[at - 2] != LOWER)
-        return True
+        if after != UPPER or kind[at + 2] != LOWER or _in_mailbox(kind, plain, at):
+            return True
+        # J.Smith and Ph.Diss, but neither Mr.Okafor nor a sentence that lacks its space
+        is_title = kind[at - 3] < UPPER <= kind[at - 2] and look_up(lexicon, plain, at - 2, at) & TITLE
+        return not is_title and (before == UPPER or (before == LOWER and kind[at - 2] != LOWER))
     if sign in (COMMA, COLON, SLASH):
         return before == DIGIT and after == DIGIT
     if sign == PLUS:
-        for ahead in range(at + 1, at + _LONGEST_MAILBOX):
-            if kind[ahead] < UPPER and plain[ahead] not in (STOP, HYPHEN, UNDERSCORE):
-                return plain[ahead] == AT
-    return sign in _HYPHENS or sign in (UNDERSCORE, AT, APOSTROPHE) or (sign == AMPERSAND and before == UPPER)
+        return _in_mailbox(kind, plain, at)
+    return sign in HYPHENS or sign in (UNDERSCORE, AT, APOSTROPHE) or (sign == AMPERSAND and before == UPPER)
 
 
 @kernel
@@ -165,7 +174,7 @@ def _word_end(kind: Classes, plain: CodePoints, lexicon: Lexicon, style: int, st
                 return end
             if plain[end - 1] == N and plain[end + 1] == T and kind[end + 2] < UPPER:
                 return end - 1 if end - 1 > start else end + 2
-        if kind[end + 1] >= UPPER and _joins(kind, plain, end):
+        if kind[end + 1] >= UPPER and _joins(kind, plain, lexicon, end):
             end = _run_end(kind, end + 1)
         elif plain[end] == STOP and plain[end + 1] == HYPHEN and kind[end + 2] >= UPPER:  # U.S.-based
             end = _run_end(kind, end + 2)

@@ -55,6 +55,6 @@ def test_settling_follows_the_reference(depth):
             for start in chance.choices(range(10), k=chance.randint(0, 6))
         ]
         groups = [spans_of(matches[:2], ruled=True), spans_of(matches[2:], ruled=True)]
-        found = settle(list(map(spans_of, layers)), groups)
+        found = settle(list(map(spans_of, layers)), groups, nested=depth > 1)
         rows = zip(found.starts, found.ends, found.labels, found.confidence, strict=True)
         assert list(rows) == reference(layers, matches)

@@ -115,13 +115,13 @@ def test_the_cap_on_sentences_spares_entities():
     assert sentences(segment(batch, "en", honour_entities=True))[1] == ["Ada", "Okafor", "left"]
 
 
-def test_spans_never_overlap_and_skip_unknown_labels():
+def test_spans_take_the_tokens_that_they_touch_and_skip_unknown_labels():
     batch = [
         Document("Hi"),
         annotated("Oslo-Bad Ems by Ada", ("Oslo", "LOC"), ("Bad Ems", "LOC"), ("Ada", "PER")),
     ]
     spans = token_spans(batch, segment(batch, "en"), ["ORG", "LOC"])
-    assert spans.tolist() == [[1, 2, 1], [2, 3, 1]] and spans.dtype == np.int32
+    assert spans.tolist() == [[1, 3, 1], [1, 2, 1]] and spans.dtype == np.int32
 
 
 def test_given_tokens_and_sentences_are_kept_beside_raw_text():
