@@ -116,7 +116,7 @@ def _find_names(
     beginnings: NDArray[np.uint8],
     slots: Keys,
 ) -> Offsets:
-    found = [(0, 0, 0) for _ in range(0)]  # tells Numba the type
+    found = [0][:0]  # so that Numba knows the type
     for sentence in range(len(sentence_starts) - 1):
         for first in range(sentence_starts[sentence], sentence_starts[sentence + 1]):
             key, after_word = EMPTY_KEY, False
@@ -129,15 +129,13 @@ def _find_names(
                     )
                 byte, bit = _filter_bit(key, len(beginnings))
                 if beginnings[byte] & bit:
-                    if number := slots[slot_of(slots, key), 1]:
-                        found.append((first, last + 1, np.int64(number) - 1))
+                    name = np.int64(slots[slot_of(slots, key), 1]) - 1
+                    if name >= 0:
+                        found.extend([first, last + 1, int(name)])
                 # The filter knows nothing of a token that ends within a word, as in "don't" or a cut "A380".
                 elif not (after_word and _in_word(classes[chars[ends[last]]], by_character)):
                     break
-    rows = np.empty((len(found), 3), np.int64)
-    for row, (first, end, name) in enumerate(found):
-        rows[row, 0], rows[row, 1], rows[row, 2] = first, end, name
-    return rows
+    return np.array(found).reshape(-1, 3)
 
 
 @kernel
