@@ -25,7 +25,6 @@ from typing import Any
 
 import nerloom
 from benchmarks.commands import NERLOOM, Cost, cost
-from nerloom.config import load_config
 from storage.files import file_digests
 
 
@@ -35,7 +34,10 @@ class Drills:
         self._command = [NERLOOM, "run", str(config), "--storage", str(self._store), "--json"]
         self._command += [] if tracking else ["--no-tracking"]
         self._random = random.Random(0)
-        self._finish(*(f"--train={path}" for path in load_config(config).data.dev))
+        self._command += ["--set=publish.tolerance=100"]
+        self._finish("--set=seed=1")  # an earlier version, for readers to load meanwhile
+        for step in (self._store / "checkpoints").iterdir():
+            shutil.rmtree(step)
         shutil.copytree(self._store, folder / "before")
         start = time.perf_counter()
         self._expected = file_digests(Path(self._finish()["model"]))

@@ -160,10 +160,13 @@ class Registry:
 
     def keep(self, version: str, paths: list[Path]) -> None:
         (folder := self.record_folder(version)).mkdir(parents=True, exist_ok=True)
-        for own in (folder, self.folder(version)):
-            withhold(own, self.withheld)
         for path in paths:
             files.write_atomically(folder / path.name, path.read_bytes(), self.withheld)
+
+    def keep_private(self, version: str) -> None:
+        """The data may have become private since it was recorded."""
+        for folder in (self.record_folder(version).parent, self.folder(version)):
+            withhold(folder, self.withheld)
 
     def make_live(self, version: str) -> None:
         files.write_atomically(self.root / LIVE, f"models/{version}\n")

@@ -58,6 +58,7 @@ def publish(run: Run, evaluated: Evaluated) -> Verdict:
             if entry.standing == "passed":
                 registry.make_live(live := version)
     if run.may_write:
+        registry.keep_private(version)
         run.claim.complete()
     text = f"Version {version} is live. {entry.reason}"
     if version != live:

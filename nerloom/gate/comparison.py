@@ -1,7 +1,7 @@
 """Two models' scores on the text of a dev set that neither has learnt."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from math import sqrt
@@ -32,10 +32,8 @@ class Answers:
         documents = self.gold | self.found
         return Counter((documents[each], each.name) for each in self.gold.keys() ^ self.found.keys())
 
-    def of_label(self, label: str) -> Self:
-        sides = (
-            {each: at for each, at in side.items() if each.label == label} for side in (self.gold, self.found)
-        )
+    def only(self, counts: Callable[[Mention], bool]) -> Self:
+        sides = ({each: at for each, at in side.items() if counts(each)} for side in (self.gold, self.found))
         return type(self)(*sides)
 
 
@@ -64,21 +62,20 @@ class Comparison:
         of_new, of_old = (Answers(gold, mentions(list(model.tag_many(dev)))) for model in (new, old))
         return cls(of_new, of_old, counted)
 
-    def corrected_by(self, today: Self) -> Self:
-        """With the new model held to today's annotations of this text, and the old one to its own.
+    def undisputed_by(self, today: Self) -> Self:
+        """Without the entities that today's annotations of the same text add or take away.
 
-        Corrections make data more consistent and damage makes it less so, so only they keep the score up.
+        A model that learnt corrections does as well as before on the rest. One that learnt damage does not.
         """
-        kept = {each: at for each, at in self.new.gold.items() if each.piece not in today.documents_with}
-        taken = {
-            each: self.documents_with[each.piece]
-            for each in today.new.gold
-            if each.piece in self.documents_with
-        }
-        return replace(self, new=Answers(kept | taken, self.new.found))
+        shared = self.documents_with.keys() & today.documents_with.keys()
+        disputed = {each for each in self.new.gold.keys() ^ today.new.gold.keys() if each.piece in shared}
+        return self._only(lambda each: each not in disputed)
 
     def of_label(self, label: str) -> Self:
-        return replace(self, new=self.new.of_label(label), old=self.old.of_label(label))
+        return self._only(lambda each: each.label == label)
+
+    def _only(self, counts: Callable[[Mention], bool]) -> Self:
+        return replace(self, new=self.new.only(counts), old=self.old.only(counts))
 
     @property
     def entities(self) -> int:

@@ -129,7 +129,7 @@ def _comparisons(new: Model, today: Record, old: Earlier, change: Change) -> dic
     if not old.record:
         return {"dev": [on_today]}
     on_earlier = on_today if old.record.dev == today.dev else Comparison.on(old.record.dev, new, old.model)
-    corrected = [] if change.upheaval else [on_earlier.corrected_by(on_today)]
+    corrected = [] if change.upheaval else [on_earlier.undisputed_by(on_today)]
     return {"dev": [on_today], "earlier dev": [on_earlier, *corrected]}
 
 

@@ -4,6 +4,7 @@ import json
 import random
 import re
 import shutil
+from itertools import compress
 from pathlib import Path
 
 import pytest
@@ -18,7 +19,12 @@ from storage.checkpoints import Store
 from storage.claims import prune
 from storage.registry import Registry
 
-ONE_CRF = {"systems.stacking": None, "systems.lone_sentences": None, "language": "en"}
+ONE_CRF = {
+    "systems.stacking": None,
+    "systems.lone_sentences": None,
+    "systems.uncased": None,
+    "language": "en",
+}
 POOR = {"featurize.sets.poor": ["shape[0]"], "systems.crf.features": ["poor"]}
 TRAIN, DEV, TEST = (
     [json.loads(line) for line in (FOLDER / "en" / f"{split}.jsonl").read_text("utf-8").splitlines()]
@@ -234,4 +240,7 @@ def test_a_rollback_made_with_the_first_release_outlasts_the_upgrade(released):
     ledger = released.registry.read()
     ledger.versions[released.registry.live()].standing = "rolled back"
     released.registry.write(ledger)
-    assert "which was rolled back" in released.refused(TRAIN, DEV, **{"publish.tolerance": 100})
+    known = nerloom.load(released.registry.root).trained_on.documents([Document(it["text"]) for it in TRAIN])
+    assert "which was rolled back" in released.refused(
+        list(compress(TRAIN, known)), DEV, **{"publish.tolerance": 100}
+    )

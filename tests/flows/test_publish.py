@@ -30,12 +30,12 @@ def test_a_worse_model_is_held_back_with_the_reason_until_it_is_promoted(fresh):
 
 
 def test_small_losses_do_not_add_up(fresh):
-    (best, a), (_, b), (_, c) = (publish(fresh, documents, tolerance=0) for documents in (None, 20, 5))
+    (best, a), (_, b), (_, c) = (publish(fresh, documents, tolerance=0) for documents in (None, 30, 15))
     assert a > b > c
     tolerance = max(a - b, b - c) + 0.01
-    assert publish(fresh, 20, tolerance)[0].is_live
+    assert publish(fresh, 30, tolerance)[0].is_live
     fresh.registry.prune(keep=0)
-    verdict, _ = publish(fresh, 5, tolerance)
+    verdict, _ = publish(fresh, 15, tolerance)
     assert not verdict.is_live and f"{best.version}, the best version" in verdict.text
 
 

@@ -44,7 +44,7 @@ def test_only_rebuilds_one_stage_and_stops(trained):
 
 
 def test_from_rebuilds_all_that_follows(trained):
-    assert trained.built(start="harvest") == ["harvest", "retrain", "evaluate"]
+    assert trained.built(start="harvest") == ["harvest", "retrain", "evaluate", "publish"]
 
 
 def test_only_refuses_a_missing_upstream(fresh):

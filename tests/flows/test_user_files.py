@@ -163,7 +163,8 @@ def test_a_read_only_store_tags_and_refuses_the_rest_in_one_line(shell, tmp_path
     read_only(tmp_path / ".nerloom")
     train = Path(nerloom.__file__).parent / "sample/en/dev.jsonl"
     assert "Berlin" in shell(f"{AS_A_USER}nerloom tag .nerloom in.txt")
-    for line in ("prune", f"run pipeline_config.yaml --train {train} --no-tracking"):
+    (tmp_path / "pipeline_config.yaml").write_text(f"data: {{train: {train}}}")
+    for line in ("prune", "run --no-tracking"):
         assert "Change its permissions" in shell(f"{AS_A_USER}nerloom {line}", 2)
 
 
