@@ -11,12 +11,14 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import flows
+import nerloom
 from flows.outcome import Outcome
 from nerloom.config import Config, load_config
 from nerloom.corpus.document import Document
 from nerloom.corpus.parquet import load_documents
 from nerloom.corpus.reading import read_corpus
 from nerloom.corpus.writing import write_documents
+from nerloom.evaluation.scores import score
 from nerloom.learners.base import Examples
 from nerloom.system import InstanceMaker, Labelled
 from nerloom.text.segment import token_spans
@@ -72,6 +74,12 @@ def train(config: Config) -> Trained:
 
 def read_split(data: Path, corpus: str, split: str) -> list[Document]:
     return read_corpus(sorted((data / corpus).glob(f"{split}.conll*"))).documents
+
+
+def bare_f1(model: Path, gold: Sequence[Document]) -> str:
+    """On the texts alone, without the tokens and sentences that their file gave."""
+    found = nerloom.load(model).tag_many(each.text for each in gold)
+    return f"{100 * score(gold, found).f1:.2f}"
 
 
 def token_count(documents: Iterable[Document]) -> int:

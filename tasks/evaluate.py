@@ -2,12 +2,14 @@
 
 import json
 from dataclasses import dataclass
+from itertools import starmap
 from typing import Any
 
 from nerloom.evaluation.selection import FEWEST_DEV_ENTITIES, select_system
 from nerloom.model.folder import REPORT
 from nerloom.model.model import Deployment
-from nerloom.model.routes import LONE_SENTENCE, Route
+from nerloom.model.routes import Route
+from nerloom.system.conditions import CONDITIONS
 from storage.checkpoints import Checkpoint
 from storage.keys import Unkeyed
 from storage.steps import Step
@@ -65,11 +67,14 @@ def _deployed(systems: Systems, name: str) -> dict[str, Any]:
     """The parts of a system's model, and how they are used."""
     plan, names = systems.plan, systems.features.names.names
     forced = [names] if names and plan.config.gazetteer.mode == "force" else []
-    lone = plan.lone_system(name)
-    parts = list(dict.fromkeys([*forced, *systems.parts_of(*filter(None, (lone, name)))]))
+    routes = tuple(starmap(Route, plan.routes(name)))
+    columns = [
+        column for each in routes for column in (*CONDITIONS[each.condition].reads, f"tag:{each.system}")
+    ]
+    parts = list(dict.fromkeys([*forced, *systems.parts_making([*columns, f"tag:{name}"])]))
     return {
         "parts": parts,
-        "deployment": Deployment(plan.language, bool(forced), (Route(LONE_SENTENCE, lone),) if lone else ()),
+        "deployment": Deployment(plan.language, bool(forced), routes),
     }
 
 

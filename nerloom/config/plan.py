@@ -8,10 +8,11 @@ from typing import Any
 from nerloom.config.schema import Config
 from nerloom.config.systems import SystemPlan, plan_systems
 from nerloom.corpus.splits import Folds
-from nerloom.features.catalogue import built_in_makers, kind_of
-from nerloom.features.sets import FeatureSets
-from nerloom.features.templates import columns_of, family
+from nerloom.features.catalogue import built_in_makers
+from nerloom.features.sets import FeatureSets, expanded
+from nerloom.features.templates import Template, columns_of, family
 from nerloom.system import SystemSpec
+from nerloom.system.conditions import CONDITIONS, LONE_SENTENCE
 from nerloom.text.language import by_character
 
 
@@ -45,8 +46,11 @@ class Plan:
     @cached_property
     def wanted(self) -> set[str]:
         """The families of columns that some system asks for."""
-        sets = [name for system in self.configured.values() for name in system.features]
-        return set(map(family, columns_of(self.feature_sets.patterns(sets))))
+        columns: list[str] = []
+        for system in self.configured.values():
+            columns += columns_of(self._patterns(system))
+            columns += [column for condition in system.stands_in for column in CONDITIONS[condition].reads]
+        return set(map(family, columns))
 
     @cached_property
     def systems(self) -> dict[str, SystemPlan]:
@@ -57,7 +61,7 @@ class Plan:
         for name, system in self.configured.items():
             is_copy = any(self._same(system, other) for other in kept.values()) and name not in needed
             is_idle = (system.harvest_from and not can_harvest) or (
-                system.for_lone_sentences_of and not self.in_documents
+                LONE_SENTENCE in system.stands_in and not self.in_documents
             )
             if not is_copy and not is_idle:
                 kept[name] = system
@@ -65,17 +69,17 @@ class Plan:
 
     @property
     def scored(self) -> list[str]:
-        """All systems but the stand-ins for lone sentences."""
-        return [name for name, system in self.systems.items() if not system.for_lone_sentences_of]
+        """All systems but the stand-ins."""
+        return [name for name, system in self.systems.items() if not system.stands_in]
 
     def untuned_spec(self, name: str) -> SystemSpec:
         """With every template that its sets give over the columns that exist, whatever the window."""
         system = self.configured[name]
         built_in = [column for maker in built_in_makers(self.language) for column in maker.columns]
         stacked = [column for base in system.builds_on for column in self.untuned_spec(base).columns]
-        templates = self.feature_sets.templates(system.features, [*built_in, *self.learnt_columns, *stacked])
-        if system.for_lone_sentences_of or not self.in_documents:
-            templates = [template for template in templates if kind_of(template) != "document"]
+        templates = expanded(self._patterns(system), [*built_in, *self.learnt_columns, *stacked])
+        if not self.in_documents:
+            templates = list(filter(CONDITIONS[LONE_SENTENCE].adapt, templates))
         return SystemSpec(
             name, system.learner, system.settings, tuple(templates), self.labels, self.config.seed
         )
@@ -85,9 +89,14 @@ class Plan:
         chosen = self.tuned.get(system.tuned_as or "", {})
         return self.untuned_spec(name).tuned({"window": system.window} | chosen)
 
-    def lone_system(self, name: str) -> str | None:
-        """The system that stands in for `name` on documents of one sentence."""
-        return next((each.name for each in self.systems.values() if name in each.for_lone_sentences_of), None)
+    def routes(self, name: str) -> list[tuple[str, str]]:
+        """Each condition on which another system stands in for `name`, with that system."""
+        return [
+            (condition, each.name)
+            for each in self.systems.values()
+            for condition, others in each.stands_in.items()
+            if name in others
+        ]
 
     def baseline(self, name: str) -> str:
         """What the report compares a system with: the latest that it only adds to, or else the first."""
@@ -98,6 +107,12 @@ class Plan:
             if other.learner == system.learner and set(other.features) <= set(system.features)
         ]
         return simpler[-1] if simpler else earlier[0]
+
+    def _patterns(self, system: SystemPlan) -> list[Template]:
+        patterns = self.feature_sets.patterns(system.features)
+        for condition in system.stands_in:
+            patterns = list(filter(None, map(CONDITIONS[condition].adapt, patterns)))
+        return patterns
 
     def _same(self, system: SystemPlan, other: SystemPlan) -> bool:
         alike = replace(system, name=other.name, features=other.features) == other

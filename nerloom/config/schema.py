@@ -115,6 +115,8 @@ class SystemSettings(Section):
     builds_on: Names = []
     harvest_from: str | None = None
     publishable: bool = True
+    stands_in: dict[str, Names] = {}
+    """By condition, the systems whose models hand it the sentences that meet it."""
     for_lone_sentences_of: Names = []
 
 

@@ -1,7 +1,7 @@
 """A config's systems, with what they inherit filled in and their settings checked."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -13,6 +13,7 @@ from nerloom.features.encoder.settings import require_extra
 from nerloom.features.sets import FeatureSets
 from nerloom.features.templates import columns_of
 from nerloom.learners import LEARNERS, learner_class
+from nerloom.system.conditions import CONDITIONS, LONE_SENTENCE
 
 
 class SettingError(InputError):
@@ -33,17 +34,20 @@ class SystemPlan:
     builds_on: tuple[str, ...] = ()
     harvest_from: str | None = None
     publishable: bool = True
-    for_lone_sentences_of: tuple[str, ...] = ()
-    """The systems whose models hand it every document that has only one sentence."""
+    stands_in: dict[str, list[str]] = field(default_factory=dict)
+    """By condition, the systems whose models hand it the sentences that meet it."""
     tuned_as: str | None = None
     """The system whose grid chooses this one's settings: itself, or one that it is like."""
 
 
 def plan_systems(config: Config) -> dict[str, SystemPlan]:
     plans: dict[str, SystemPlan] = {}
-    sets = FeatureSets(config.featurize.sets)
+    sets, removed = FeatureSets(config.featurize.sets), set[str]()
     for name, given in config.systems.items():
-        if given is not None:
+        # Removing a system removes those that need it, such as any that a recipe has gained since.
+        if given is None or removed & {given.like, given.harvest_from, *given.builds_on}:
+            removed.add(name)
+        else:
             _check_references(name, given, plans, sets)
             _check_stand_in(name, given, config)
             plans[name] = _inherit(name, given, plans, config)
@@ -67,7 +71,7 @@ def require_extras(config: Config) -> None:
 
 def checked_settings(kind: type, values: dict[str, Any], key: str) -> dict[str, Any]:
     """`values` as the fields of the dataclass `kind` would hold them."""
-    names = [field.name for field in fields(kind)]
+    names = [each.name for each in fields(kind)]
     for name in values:
         if name not in names:
             raise SettingError(f"{key}.{name}", f"unknown key. {did_you_mean(name, names)}")
@@ -115,11 +119,25 @@ def _check_references(
         raise SettingError(f"systems.{name}.features", str(error)) from None
 
 
+def _stands_in(given: SystemSettings) -> dict[str, list[str]]:
+    """`for_lone_sentences_of` is short for the one condition."""
+    is_short = "for_lone_sentences_of" in given.model_fields_set
+    conditions = given.stands_in | ({LONE_SENTENCE: given.for_lone_sentences_of} if is_short else {})
+    return {condition: others for condition, others in conditions.items() if others}
+
+
 def _check_stand_in(name: str, given: SystemSettings, config: Config) -> None:
-    for other in given.for_lone_sentences_of:
-        if other not in config.systems:
-            problem = f'there is no system "{other}". {did_you_mean(other, config.systems)}'
-            raise SettingError(f"systems.{name}.for_lone_sentences_of", problem)
+    for condition, others in _stands_in(given).items():
+        key = f"systems.{name}.{'stands_in' if given.stands_in else 'for_lone_sentences_of'}"
+        if condition not in CONDITIONS:
+            raise SettingError(
+                key, f'there is no condition "{condition}". {did_you_mean(condition, CONDITIONS)}'
+            )
+        for other in others:
+            if other not in config.systems:
+                raise SettingError(
+                    key, f'there is no system "{other}". {did_you_mean(other, config.systems)}'
+                )
 
 
 def _reads_encoder(plan: SystemPlan, sets: FeatureSets) -> bool:
@@ -154,8 +172,8 @@ def _inherit(name: str, given: SystemSettings, earlier: dict[str, SystemPlan], c
         window=parent.window if given.window is None else given.window,
         builds_on=tuple(given.builds_on) or parent.builds_on,
         harvest_from=given.harvest_from,
-        publishable=given.publishable and not given.for_lone_sentences_of,
-        for_lone_sentences_of=tuple(given.for_lone_sentences_of),
+        publishable=given.publishable and not _stands_in(given),
+        stands_in=_stands_in(given),
         tuned_as=name if grid else parent.tuned_as if same_learner else None,
     )
     if grid:

@@ -10,6 +10,7 @@ import numpy as np
 from nerloom.base.arrays import Ints, Keys
 from nerloom.corpus.splits import Folds
 from nerloom.features import (
+    casing,
     context,
     embedding,
     gazetteer,
@@ -21,7 +22,7 @@ from nerloom.features import (
     words,
 )
 from nerloom.features.encoder import settings as encoder
-from nerloom.features.family import Family, Resource, Stage
+from nerloom.features.family import SAME, Family, Resource, Stage
 from nerloom.features.table import ColumnMaker, Part, TokenTable, out_of_fold
 from nerloom.features.templates import Template, family
 from nerloom.features.wording import Reading, Sentence
@@ -29,6 +30,7 @@ from nerloom.features.wording import Reading, Sentence
 _MODULES = (
     words,
     context,
+    casing,
     parts_of_speech,
     gazetteer,
     seed_words,
@@ -88,6 +90,16 @@ def training_columns(
 def kind_of(template: Template) -> Literal["word", "document", "other"]:
     kinds = {family_of(column).kind for column, _ in template}
     return "document" if "document" in kinds else "word" if "word" in kinds else "other"
+
+
+def without_case(template: Template) -> Template | None:
+    """The same feature for text whose case says nothing, if there is one."""
+    columns = [(column, family_of(column), offset) for column, offset in template]
+    if any(own.uncased is None or own.needs == "encoder" for _, own, _ in columns):
+        return None
+    return tuple(
+        (column if own.uncased == SAME else str(own.uncased), offset) for column, own, offset in columns
+    )
 
 
 def reads_no_system(template: Template) -> bool:

@@ -112,7 +112,8 @@ def _names(families: tuple[Family, ...]) -> list[str]:
 
 def _another_word(name: str, wording: str) -> Family:
     """A column that holds another token's `lower`, or an empty string at the end of a sentence."""
-    return Family(name, wording, kind="document", coding=Coding.TEXT, strings=partial(_spelt, name))
+    strings = partial(_spelt, name)
+    return Family(name, wording, kind="document", uncased=None, coding=Coding.TEXT, strings=strings)
 
 
 def _spelt(column: str, table: TokenTable) -> pl.Series:
@@ -131,11 +132,14 @@ def _case_elsewhere_in_words(reading: Reading) -> str:
 _SENTENCE = (
     Family("first_word", either("starts the sentence", "does not start the sentence"), coding=Coding.FLAG),
     Family(
-        "capitals_sentence", either("is in an all-capitals line", "is in ordinary text"), coding=Coding.FLAG
+        "capitals_sentence",
+        either("is in an all-capitals line", "is in ordinary text"),
+        coding=Coding.FLAG,
+        uncased=None,
     ),
 )
 _DOCUMENT = (
-    Family("case_elsewhere", _case_elsewhere_in_words, kind="document"),
+    Family("case_elsewhere", _case_elsewhere_in_words, kind="document", uncased=None),
     _another_word("first_before", "the word before the first mention of {it}"),
     _another_word("first_after", "the word after the first mention of {it}"),
     _another_word("first_in_document", "the document's first word"),

@@ -16,6 +16,8 @@ Resource = Literal["text", "name_lists", "raw_text", "annotations", "encoder", "
 Learn = Callable[[TokenTable, Ints, Mapping[str, int], Bools], Part]
 """Makes a part from a table, its spans, the numbers of the labels to learn, and the tokens to learn from."""
 
+SAME = "the same"
+
 
 @dataclass(frozen=True)
 class Family:
@@ -29,6 +31,8 @@ class Family:
     """Whether it names a word outright, or needs the rest of the document. Learners may drop either."""
     dense: bool = False
     """Whether it holds a vector for each token, and not a key."""
+    uncased: str | None = SAME
+    """The family to read in its place where case says nothing, or None if there is none."""
     coding: Coding = Coding.NUMBER
     strings: Callable[[TokenTable], pl.Series] | None = None
     """Each token's readable value, where the coding is one that hashes it."""

@@ -23,6 +23,6 @@ def _tag_in_words(reading: Reading) -> str:
 
 
 FAMILIES = (
-    Family("tag", _tag_in_words, stage="train", needs="system"),
-    Family("confidence", "how sure {member} is of {it}", stage="train", needs="system"),
+    Family("tag", _tag_in_words, stage="train", needs="system", uncased=None),
+    Family("confidence", "how sure {member} is of {it}", stage="train", needs="system", uncased=None),
 )

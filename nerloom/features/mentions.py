@@ -31,7 +31,7 @@ def _surest_in_words(reading: Reading) -> str:
     )
 
 
-_in_sentence = partial(Family, stage="stack", needs="system")
+_in_sentence = partial(Family, stage="stack", needs="system", uncased=None)
 _in_document = partial(_in_sentence, kind="document")
 FAMILIES = (
     _in_document("word_majority", _tagged("other mentions of {it} as {label}", "no other mention of {it}")),

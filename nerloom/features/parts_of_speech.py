@@ -26,7 +26,7 @@ def _whole_word(reading: Reading) -> str:
     return quoted(sentence.text(first, end))
 
 
-_family = partial(Family, stage="segment")
+_family = partial(Family, stage="segment", uncased=None)
 _HANTA = (_family("pos", "the part of speech of {it}"), _family("lemma", "the lemma of {it}", kind="word"))
 _CHINESE = (
     _family("word", lambda reading: f"{reading.it} is in {_whole_word(reading)}", kind="word"),

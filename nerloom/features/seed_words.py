@@ -82,7 +82,7 @@ def word_keys(table: TokenTable) -> Keys:
     return joined(table["lower"][firsts], (table["case"][firsts] >= CAPITALISED).astype(np.uint64))
 
 
-_family = partial(Family, stage="gazetteer", coding=Coding.FLAG, part=SeedWords)
+_family = partial(Family, stage="gazetteer", coding=Coding.FLAG, part=SeedWords, uncased=None)
 FAMILIES = (
     _family(
         "seed",

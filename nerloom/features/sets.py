@@ -30,10 +30,13 @@ class FeatureSets:
 
     def templates(self, names: Iterable[str], available: Sequence[str]) -> list[Template]:
         """The sets' templates over the columns that there are."""
-        expanded = (template for pattern in self.patterns(names) for template in _expand(pattern, available))
-        return [
-            template for template in dict.fromkeys(expanded) if set(columns_of([template])) <= set(available)
-        ]
+        return expanded(self.patterns(names), available)
+
+
+def expanded(patterns: Iterable[Template], available: Sequence[str]) -> list[Template]:
+    """Without wildcards, repeats, and templates of columns that are not available."""
+    templates = dict.fromkeys(template for pattern in patterns for template in _expand(pattern, available))
+    return [template for template in templates if set(columns_of([template])) <= set(available)]
 
 
 def _expand(pattern: Template, available: Sequence[str]) -> list[Template]:

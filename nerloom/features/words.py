@@ -26,9 +26,13 @@ _is_acronym = CLASSES.str.contains("^[^x]*X[^x]*X[^x]*$")
 
 
 def _shape() -> pl.Expr:
-    """One letter for each run of a class, so that "Rolls-Royce" is Xx-Xx and "IBM" is A."""
+    """So that "Rolls-Royce" is Xx-Xx, and "IBM" is A."""
     acronym = CLASSES.str.replace_all("X", ACRONYM_LETTER, literal=True)
-    classes = pl.when(_is_acronym).then(acronym).otherwise(CLASSES)
+    return _runs(pl.when(_is_acronym).then(acronym).otherwise(CLASSES))
+
+
+def _runs(classes: pl.Expr) -> pl.Expr:
+    """One letter for each run of a class."""
     # All words as one column of characters: a list for each word would be several times slower.
     characters = classes.str.join(_BETWEEN_WORDS).str.replace_all(MARK_LETTER, "", literal=True).str.split("")
     runs = characters.explode().rle().struct.field("value")
@@ -58,6 +62,11 @@ def _shape_in_words(reading: Reading) -> str:
     return f"{it} is shaped like {quoted(form)}" if reading.offset else f"the shape of {it}"
 
 
+def _plain_shape_in_words(reading: Reading) -> str:
+    kind = "a number" if reading.form.isdigit() else "a word" if reading.form.isalpha() else None
+    return f"{reading.it} is {kind or 'shaped like ' + quoted(reading.form)}"
+
+
 def _prefix(size: int) -> tuple[Family, pl.Expr]:
     def in_words(reading: Reading) -> str:
         return f"{reading.it} begins with {quoted(reading.form[:size])}"
@@ -73,13 +82,15 @@ def _suffix(size: int) -> tuple[Family, pl.Expr]:
 
 
 def _last_letter(back: int) -> tuple[Family, pl.Expr]:
-    family = Family(f"last_letter{back}", f"letter {back} from the end of {{it}}", coding=Coding.TEXT)
+    family = Family(
+        f"last_letter{back}", f"letter {back} from the end of {{it}}", coding=Coding.TEXT, uncased=None
+    )
     letter = FORM.str.tail(back).str.head(1)
     return family, pl.when(FORM.str.len_chars() >= back).then(letter).otherwise(pl.lit(""))
 
 
 def _flag(name: str, yes: str, no: str) -> Family:
-    return Family(name, either(yes, no), coding=Coding.FLAG)
+    return Family(name, either(yes, no), coding=Coding.FLAG, uncased=None)
 
 
 # A group's columns are made together, from one spelling. The paper's two are apart, as `fast` reads neither.
@@ -92,14 +103,25 @@ _LETTERS = WordAttributes(
 )
 _SHAPES = WordAttributes(
     [
-        (Family("shape", _shape_in_words, coding=Coding.SHAPE), _shape()),
-        (Family("case", _shape_in_words), _case()),
+        (Family("shape", _shape_in_words, coding=Coding.SHAPE, uncased="plain_shape"), _shape()),
+        (Family("case", _shape_in_words, uncased=None), _case()),
         (Family("length", "the length of {it}"), CLASSES.str.head(_LONG).str.len_chars()),
+    ]
+)
+_PLAIN_SHAPE = WordAttributes(
+    [
+        (
+            Family("plain_shape", _plain_shape_in_words, coding=Coding.SHAPE),
+            _runs(CLASSES.str.replace_all("X", "x", literal=True)),
+        )
     ]
 )
 _PAPER_LETTERS = WordAttributes(
     [
-        (Family("first_letter", "the first letter of {it}", coding=Coding.TEXT), FORM.str.head(1)),
+        (
+            Family("first_letter", "the first letter of {it}", coding=Coding.TEXT, uncased=None),
+            FORM.str.head(1),
+        ),
         *map(_last_letter, (1, 2, 3)),
     ]
 )
@@ -120,12 +142,12 @@ _PAPER_BITS = WordAttributes(
         (_flag("lower_case", "is in lower case", "is not in lower case"), _has_lower & ~_has_capital),
     ]
 )
-_GROUPS = (_LETTERS, _SHAPES, _PAPER_LETTERS, _PAPER_BITS)
+_GROUPS = (_LETTERS, _SHAPES, _PLAIN_SHAPE, _PAPER_LETTERS, _PAPER_BITS)
 
 LOWER = _LETTERS.families[0]
 FAMILIES = (
     # Its key is the hash by which a table tells words apart.
-    replace(LOWER, name="form", strings=partial(values_of, FORM)),
+    replace(LOWER, name="form", uncased="lower", strings=partial(values_of, FORM)),
     # `lower` under a name that says it is no word, so that word dropout spares it.
     replace(LOWER, name="character", kind="other"),
     *(family for group in _GROUPS for family in group.families),

@@ -1,17 +1,18 @@
 """Routes: a model sends each sentence to one of its systems, by a condition."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from nerloom.base.arrays import Bools, group_of
-from nerloom.features.catalogue import kind_of
 from nerloom.features.table import TokenTable
-from nerloom.features.templates import Template
 from nerloom.learners.base import Instances
 from nerloom.system import System
+from nerloom.system.conditions import CONDITIONS, LONE_SENTENCE, Condition
+
+__all__ = ["CONDITIONS", "LONE_SENTENCE", "Route", "Share", "divide"]
 
 
 @dataclass(frozen=True)
@@ -20,24 +21,6 @@ class Route:
 
     condition: str
     system: str
-
-
-@dataclass(frozen=True)
-class Condition:
-    holds: Callable[[TokenTable], Bools]
-    """For each sentence. It may read any column, such as a cheap system's `confidence`."""
-    may_read: Callable[[Template], bool]
-    """Whether a system for such sentences is to have the template."""
-
-
-def _is_lone(table: TokenTable) -> Bools:
-    starts = table.tokens.document_starts
-    sizes = starts[1:] - starts[:-1]
-    return (sizes == 1).repeat(sizes)
-
-
-LONE_SENTENCE = "lone_sentence"
-CONDITIONS = {LONE_SENTENCE: Condition(_is_lone, lambda template: kind_of(template) != "document")}
 
 
 class Share(NamedTuple):

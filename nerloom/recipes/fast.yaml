@@ -3,9 +3,12 @@ systems:
   crf:
     learner: crf
     features: [local, document, known_words, name_lists, word_vectors]
+  uncased:  # reads no case, for text that is in lower case, in capitals or in title case
+    like: crf
+    stands_in: {odd_case: [crf, stacking]}
   lone_sentences:  # trained without document context, so it does better where there is none
     like: crf
-    for_lone_sentences_of: [crf, stacking]
+    stands_in: {lone_sentence: [crf, stacking]}
   stacking:
     like: crf
     builds_on: [crf]
@@ -13,5 +16,6 @@ systems:
 by_language:
   zh:
     systems:
+      uncased: null
       crf:
         settings: {cost: 1.5, miss_cost: 0, word_dropout: 0.2, temperature: 1.2}

@@ -82,9 +82,13 @@ def test_on_lone_sentences_a_model_of_documents_is_one_trained_without_them(trai
     texts = [line.split(". ")[0] for line in (FOLDER / "en" / "raw.txt").read_text("utf-8").splitlines()]
     texts = [text for text in texts if len(segment([Document(text)], "en").sentence_starts) == 2]
     assert len(texts) > 40
-    assert list(nerloom.load(with_them.model).tag_many(texts)) == list(
-        nerloom.load(without.model).tag_many(texts)
+    # Documents keep together in a fold, so the two differ a little in what they learn out of fold.
+    some, others = (
+        [entity for each in nerloom.load(run.model).tag_many(texts) for entity in each.entities]
+        for run in (with_them, without)
     )
+    assert [each[:4] for each in some] == [each[:4] for each in others]
+    assert [each.confidence for each in some] == pytest.approx([each.confidence for each in others], abs=0.05)
 
 
 def test_a_corpus_column_is_used_where_given_and_guessed_elsewhere(train, tmp_path):

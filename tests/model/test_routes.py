@@ -8,8 +8,9 @@ from nerloom.corpus.document import Document
 from nerloom.model.folder import PARTS, read_manifest
 from nerloom.model.model import Deployment
 from nerloom.model.parts import load_part
-from nerloom.model.routes import CONDITIONS, Condition, Route
+from nerloom.model.routes import Route
 from nerloom.system import System
+from nerloom.system.conditions import CONDITIONS, Condition
 from nerloom.tagger import Tagger
 
 LONE, SHORT, LONG = (
@@ -53,7 +54,7 @@ def test_a_system_and_its_first_stage_run_only_on_their_own_documents(parts, row
 
 
 def test_a_route_may_take_some_sentences_of_a_document(parts, rows_seen, monkeypatch):
-    short = Condition(lambda table: np.diff(table.tokens.sentence_starts) < 6, lambda template: True)
+    short = Condition(lambda table: np.diff(table.tokens.sentence_starts) < 6)
     monkeypatch.setitem(CONDITIONS, "short", short)
     text, model = f"{LONE} {LONG} {SHORT}", routed(parts, "short")
     entities = next(model.tag_many([text, f"{LONG} {LONG}"])).entities
@@ -62,7 +63,7 @@ def test_a_route_may_take_some_sentences_of_a_document(parts, rows_seen, monkeyp
     def is_short(explanation):
         return not 0 < explanation.entity.start - len(LONE) <= len(LONG)
 
-    monkeypatch.setitem(CONDITIONS, "always", Condition(lambda table: np.ones(3, bool), short.may_read))
+    monkeypatch.setitem(CONDITIONS, "always", Condition(lambda table: np.ones(3, bool)))
     by_route = list(filter(is_short, routed(parts, "always").explain(text)))
     by_last = [each for each in routed(parts).explain(text) if not is_short(each)]
     assert by_route and by_last and by_route != list(filter(is_short, routed(parts).explain(text)))

@@ -43,14 +43,19 @@ class CrfLearner(Learner):
     scheme_name = "BIOES"
 
     def __init__(
-        self, weights: Weights, scheme: TagScheme, temperature: float, row_of: Ints | None = None
+        self,
+        weights: Weights,
+        scheme: TagScheme,
+        temperature: float,
+        row_of: Ints | None = None,
+        min_confidence: float = 0.0,
     ) -> None:
         """`row_of` gives each feature's row of the weights; without it, each feature has its own."""
         if row_of is None:
             weights, row_of = _without_idle_rows(weights)
         self._row_of = read_only(row_of)
         self.scheme = scheme
-        self.temperature = float(temperature)
+        self.temperature, self.min_confidence = float(temperature), min_confidence
         self._weights = Weights(*map(read_only, weights))
         self._links = link_tables(weights.transitions / self.temperature, scheme)
 
@@ -59,7 +64,7 @@ class CrfLearner(Learner):
         trainer = Trainer(examples, settings, seed=seed)
         for visits in trainer.epochs():
             trainer.run(visits)
-        return cls(trainer.weights(), examples.scheme, settings.temperature)
+        return cls(trainer.weights(), examples.scheme, settings.temperature, None, settings.min_confidence)
 
     @property
     def transitions(self) -> Floats:
@@ -74,6 +79,11 @@ class CrfLearner(Learner):
 
     def predict(self, instances: Instances) -> Prediction:
         """The likeliest path, each of its tags' marginals, and the exact probability of each entity."""
+        best = self._best_reading(instances)
+        likely = best.span_confidence >= self.min_confidence
+        return Prediction(best.tags, best.confidence, best.spans[likely], best.span_confidence[likely])
+
+    def _best_reading(self, instances: Instances) -> Prediction:
         tags = np.empty(len(instances), np.int32)
         marginals, entity_so_far = np.empty(len(tags), np.float32), np.empty(len(tags), np.float32)
         for rows, starts, scores in self._scored_chunks(instances):
@@ -96,10 +106,22 @@ class CrfLearner(Learner):
         best, (_, _, scores) = np.empty(len(sentence), np.int32), next(self._scored_chunks(sentence))
         lattice = best_masses(scores, self._links, 1 / self.temperature, best)
         parts = np.concatenate(self.contributions(sentence), axis=1) / self.temperature
-        return Readings(best, lattice, parts, self.transitions / self.temperature, self.scheme, narrator).case
+        readings = Readings(best, lattice, parts, self.transitions / self.temperature, self.scheme, narrator)
+        reading = self._best_reading(sentence)
+        chances = dict(zip(map(Claim._make, reading.spans.tolist()), reading.span_confidence, strict=True))
+
+        def case(claim: Claim) -> Case:
+            own = readings.case(claim)
+            if (chance := chances.get(claim, 1)) >= self.min_confidence:
+                return own
+            doubt = f"It is only {chance:.0%} likely, and an entity must reach {self.min_confidence:.0%}."
+            return own._replace(reason=f"{doubt} {own.reason}")
+
+        return case
 
     def save(self, folder: Path) -> None:
-        (folder / "crf.json").write_text(json.dumps({"temperature": self.temperature}), encoding="utf-8")
+        settings = {"temperature": self.temperature, "min_confidence": self.min_confidence}
+        (folder / "crf.json").write_text(json.dumps(settings), encoding="utf-8")
         for name, array in (*self._weights._asdict().items(), ("rows", self._row_of)):
             np.save(folder / f"crf-{name}.npy", array)
 
@@ -108,8 +130,8 @@ class CrfLearner(Learner):
         weights = Weights(*(np.load(folder / f"crf-{name}.npy", mmap_mode="r") for name in Weights._fields))
         if len(weights.transitions) != len(scheme):
             raise ValueError(f"{folder} holds a CRF of {len(weights.transitions)} tags, not {len(scheme)}.")
-        temperature = json.loads((folder / "crf.json").read_bytes())["temperature"]
-        return cls(weights, scheme, temperature, np.load(folder / "crf-rows.npy"))
+        settings = json.loads((folder / "crf.json").read_bytes())
+        return cls(weights, scheme, row_of=np.load(folder / "crf-rows.npy"), **settings)
 
     def _rows(self, features: Ints) -> Ints:
         rows = np.empty(features.shape, np.int32)

@@ -29,12 +29,14 @@ class CrfSettings:
     """The most that all harvested sentences together weigh, as a share of the gold."""
     temperature: float = 1.5
     """Divides all scores when tagging: it changes confidences, and no tag."""
+    min_confidence: float = 0.1
+    """An entity that is less likely than this is left out, though it be the best of many poor readings."""
 
     def __post_init__(self) -> None:
         for name in ("epochs", "rate", "dense_rate", "harvest_passes", "harvest_weight", "temperature"):
             if not getattr(self, name) > 0:
                 raise ValueError(f"{name} must be above 0, not {getattr(self, name)}.")
-        for name in ("dropout", "word_dropout", "document_dropout"):
+        for name in ("dropout", "word_dropout", "document_dropout", "min_confidence"):
             if not 0 <= getattr(self, name) < 1:
                 raise ValueError(f"{name} must be at least 0 and below 1, not {getattr(self, name)}.")
         for name in ("rate", "dense_rate", "cost", "miss_cost", "harvest_weight"):
