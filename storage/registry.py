@@ -3,6 +3,7 @@
     models/<version>/    a complete model, named by its content
     models/ledger.json   what became of each version
     records/<version>/   its report, and the data that it learnt from and was judged on
+    records/*.html       copies of the live and of the latest report
     live                 the live model's folder, relative to the storage folder
 
 Only the replacement of `live` changes what readers load, and it is one atomic step.
@@ -22,6 +23,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from nerloom.base.errors import InputError
 from nerloom.base.permissions import withhold
+from nerloom.gate.reports import Page, Reports
 from nerloom.model.folder import (
     LIVE,
     MODEL_FILES,
@@ -148,15 +150,21 @@ class Registry:
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 path.replace(folder / name)
 
-    def lacking(self, version: str, wanted: list[Checkpoint]) -> list[Path]:
-        """The files of these checkpoints that the version's record does not have as they are."""
-        folder = self.record_folder(version)
-        paths = [path for each in wanted for path in (each.path.iterdir() if each.digests else [each.path])]
-        return [
-            path
-            for path in paths
-            if not (folder / path.name).is_file() or not filecmp.cmp(path, folder / path.name, shallow=False)
-        ]
+    def lacking(self, version: str, record: Checkpoint) -> list[Path]:
+        """The files of a new record that the version's own does not have as they are."""
+        same = filecmp.cmpfiles(record.path, self.record_folder(version), RECORD_FILES, shallow=False)[0]
+        return [record.path / name for name in RECORD_FILES if name not in same]
+
+    def outdated_reports(self, fresh: Path | None = None) -> list[Page]:
+        ledger = self.read()
+        return list(
+            Reports(self.root / "records", ledger.versions, self.live(), ledger.latest).outdated(fresh)
+        )
+
+    def write_reports(self, pages: list[Page]) -> None:
+        for path, content, withheld in pages:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            files.write_atomically(path, content, withheld | self.withheld)
 
     def keep(self, version: str, paths: list[Path]) -> None:
         (folder := self.record_folder(version)).mkdir(parents=True, exist_ok=True)
@@ -191,6 +199,7 @@ class Registry:
             ledger.best = [version]
             self.write(ledger)
             self.make_live(version)
+            self.write_reports(self.outdated_reports())
         return version
 
     def prune(self, keep: int) -> int:

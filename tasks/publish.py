@@ -45,8 +45,8 @@ def publish(run: Run, evaluated: Evaluated) -> Verdict:
         new = Version(added=datetime.now(UTC), system=evaluated.selected, dev_f1=dev["f1"])
         entry, ledger.latest = ledger.versions.setdefault(version, new), version
         # A version that has passed keeps the data that it passed on, whatever became of the files since.
-        renewed = [record] if entry.standing == "held back" or not registry.record(version) else []
-        if stale := registry.lacking(version, [*renewed, evaluated.report]):
+        is_open = entry.standing == "held back" or not registry.record(version)
+        if is_open and (stale := registry.lacking(version, record)):
             run.will_change([f"the record of version {version} is out of date"])
             registry.keep(version, stale)
         if version != live and entry.standing != "rolled back":
@@ -57,6 +57,9 @@ def publish(run: Run, evaluated: Evaluated) -> Verdict:
             registry.write(ledger)
             if entry.standing == "passed":
                 registry.make_live(live := version)
+        if pages := registry.outdated_reports(evaluated.report.path):
+            run.will_change(["the reports are out of date"])
+            registry.write_reports(pages)
     if run.may_write:
         registry.keep_private(version)
         run.claim.complete()

@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -24,3 +25,12 @@ def corpora():
     if not (folder := os.environ.get("NERLOOM_CORPORA")) or not Path(folder).is_dir():
         pytest.skip("NERLOOM_CORPORA does not name the folder of public corpora")
     return Path(folder)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    api = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("Chromium is not installed")
+    with api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)

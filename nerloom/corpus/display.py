@@ -2,13 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from html import escape
-from itertools import cycle
+from itertools import cycle, groupby
 from typing import Any, NamedTuple, Protocol
+from unicodedata import bidirectional
 
 from nerloom.base.terminal import printable
-from nerloom.corpus.overlaps import flatten
 
 _PAGE_START = (
     '<!doctype html>\n<meta charset="utf-8">\n'
@@ -17,13 +17,21 @@ _PAGE_START = (
     "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
     "<title>Entities</title>\n"
     "<style>html{color-scheme:light dark}body{font-family:system-ui,sans-serif;max-width:48em;margin:auto;"
-    "padding:0 1em}p+p{border-top:1px solid #8884;padding-top:1em}</style>\n"
+    "padding:0 1em}h2{margin:0;padding-top:1em;font:.75em ui-monospace,monospace;opacity:.7;"
+    "overflow-wrap:anywhere}p{margin:.2em 0 1em}p+h2{border-top:1px solid #8884}</style>\n"
 )
+_DEEPEST = 8
+"""Marks inside marks. Entities that lie deeper are listed under the text."""
+_RIGHT_TO_LEFT = re.compile(
+    "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff]"
+)
+_FIRST_LETTERS = re.compile(r"([^\W\d_])\S*")
 
 
 class Marked(Protocol):
     """What is shown of a document."""
 
+    id: str
     text: str
     entities: list[Any]
 
@@ -45,58 +53,84 @@ def new_palette() -> Palette:
 _NOTEBOOK_PALETTE = new_palette()  # shared, so that a label keeps its colour from cell to cell
 
 
+def direction(text: str) -> str:
+    """Right to left if a third of the words are written that way, since names are often in Latin letters."""
+    if not _RIGHT_TO_LEFT.search(text):
+        return "ltr"
+    letters = _FIRST_LETTERS.findall(text)
+    return (
+        "rtl"
+        if 3 * sum(bidirectional(letter) in ("R", "AL") for letter in letters) >= len(letters)
+        else "ltr"
+    )
+
+
 def terminal_lines(documents: Iterable[Marked], *, colour: bool = True) -> Iterator[str]:
     """Entities stand as `[Ada Okafor PER]`, so that they show without colour too."""
     palette = new_palette()
 
-    def marked(text: str, label: str) -> str:
+    def mark(inside: str, label: str, entity: Any) -> str:
         if not colour:
-            return f"[{text} {printable(label)}]"
-        return f"\x1b[{palette[label].ansi}m[\x1b[1m{text}\x1b[22m {printable(label)}]\x1b[0m"
+            return f"[{inside} {label}]"
+        tint = f"\x1b[{palette[entity.label].ansi}m"
+        inside = inside.replace("\x1b[0m", f"\x1b[0m{tint}\x1b[1m")
+        return f"{tint}[\x1b[1m{inside}\x1b[22m {label}]\x1b[0m"
 
     for document in documents:
-        yield "".join(marked(text, entity.label) if entity else text for text, entity in _pieces(document))
-        yield "\n"
+        yield _marked(document, str, mark) + "\n"
 
 
 def html_page(documents: Iterable[Marked]) -> Iterator[str]:
     palette = new_palette()
     yield _PAGE_START
     for document in documents:
-        yield html_paragraph(document, palette)
+        yield f"<h2>{escape(printable(document.id))}</h2>\n{html_paragraph(document, palette)}"
 
 
 def html_paragraph(document: Marked, palette: Palette = _NOTEBOOK_PALETTE) -> str:
     """Styles are inline, since notebooks drop style sheets. The classes keep MathJax off dollar signs."""
-    pieces = (
-        _mark(text, entity, palette[entity.label]) if entity else escape(text)
-        for text, entity in _pieces(document)
-    )
+
+    def mark(inside: str, label: str, entity: Any) -> str:
+        title = "" if entity.confidence is None else f' title="confidence {entity.confidence:.2f}"'
+        return (
+            f'<mark{title} style="background:hsl({palette[entity.label].hue} 75% 50%/.25);color:inherit;'
+            f'padding:{".35em" if "<mark" in inside else ".15em"} .3em;border-radius:.3em">{inside}'
+            f'<b style="font-size:.7em;margin:0 .4em;unicode-bidi:isolate">{label}</b></mark>'
+        )
+
     return (
-        '<p dir="auto" class="tex2jax_ignore mathjax_ignore" '
-        f'style="line-height:2;white-space:pre-wrap;overflow-wrap:anywhere">{"".join(pieces)}</p>\n'
+        f'<p dir="{direction(document.text)}" class="tex2jax_ignore mathjax_ignore" '
+        f'style="line-height:2.1;white-space:pre-wrap;overflow-wrap:anywhere">'
+        f"{_marked(document, escape, mark)}</p>\n"
     )
 
 
-def _mark(text: str, entity: Any, colour: Colour) -> str:
-    title = "" if entity.confidence is None else f' title="confidence {entity.confidence:.2f}"'
-    style = f"background:hsl({colour.hue} 75% 50%/.25);color:inherit;padding:.15em .3em;border-radius:.3em"
-    label = f'<b style="font-size:.7em;margin-left:.5em">{escape(printable(entity.label))}</b>'
-    return f'<mark{title} style="{style}">{escape(text)}{label}</mark>'
+def _marked(document: Marked, quote: Callable[[str], str], mark: Callable[[str, str, Any], str]) -> str:
+    """The text with `mark` around each entity, and its controls spelled out.
 
-
-def _pieces(document: Marked) -> Iterator[tuple[str, Any]]:
-    """The text cut at each edge of an entity, with its controls spelled out."""
-    position = 0
-    shown, hidden = flatten(document.entities)
-    for entity in shown:
-        yield _visible(document.text[position : entity.start]), None
-        yield _visible(entity.text), entity
-        position = entity.end
-    yield _visible(document.text[position:]), None
-    if hidden:
-        names = ", ".join(f"{entity.text} {entity.label}" for entity in sorted(hidden))
-        yield _visible(f"\n(Overlapping, and not marked above: {names})"), None
+    An entity that reaches past the end of another is cut there, and each piece's label gets an ellipsis.
+    """
+    text, position, hidden = document.text, 0, []
+    entities = sorted(document.entities, key=lambda entity: (entity.start, -entity.end))
+    starting = {start: list(some) for start, some in groupby(entities, lambda entity: entity.start)}
+    pieces: list[list[str]] = [[]]  # of the whole text, and then of each open mark
+    opened: list[tuple[Any, int]] = []  # each open mark's entity and start
+    for edge in sorted({0, len(text), *starting, *(entity.end for entity in entities)}):
+        pieces[-1].append(quote(_visible(text[position:edge])))
+        position, cut = edge, []
+        while any(entity.end <= edge for entity, _ in opened):
+            (entity, start), inside = opened.pop(), "".join(pieces.pop())
+            label = "…" * (start > entity.start) + printable(entity.label) + "…" * (edge < entity.end)
+            pieces[-1].append(mark(inside, quote(label), entity))
+            cut += [entity] * (edge < entity.end)
+        for entity in sorted([*cut, *starting.get(edge, ())], key=lambda entity: -entity.end):
+            if len(opened) < _DEEPEST or entity in cut:
+                opened.append((entity, edge))
+                pieces.append([])
+            else:
+                hidden.append(f"{entity.text} {entity.label}")
+    note = f"\n(Nested too deeply to mark above: {', '.join(hidden)})" if hidden else ""
+    return "".join(pieces[0]) + quote(_visible(note))
 
 
 def _visible(text: str) -> str:

@@ -1,6 +1,7 @@
 """Scores taken apart: whether a gain is more than chance, which names are hard, what confidence buys."""
 
-from collections.abc import Callable, Sequence, Set
+from bisect import bisect_left
+from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 import numpy as np
@@ -65,12 +66,30 @@ def scores_by_familiarity(
     return scores(seen=True), scores(seen=False)
 
 
-def scores_by_threshold(gold: Sequence[Entity], predicted: Sequence[Entity]) -> Callable[[float], Scores]:
+class Thresholds(NamedTuple):
     """The scores that `--threshold` would give."""
-    found, correct = (
-        np.array([each.confidence for each in side]) for side in (predicted, _correct(gold, predicted))
-    )
-    return lambda least: Scores(len(gold), int((found >= least).sum()), int((correct >= least).sum()))
+
+    gold: int
+    steps: list[tuple[float, int, int]]
+    """Each distinct confidence, rising, with the numbers of all and of correct predictions that reach it."""
+
+    @classmethod
+    def of(cls, gold: Sequence[Entity], predicted: Sequence[Entity]) -> Thresholds:
+        sides = [
+            np.sort([each.confidence or 0.0 for each in side])
+            for side in (predicted, _correct(gold, predicted))
+        ]
+        levels = np.unique(sides[0])
+        found, correct = ((len(side) - side.searchsorted(levels)).tolist() for side in sides)
+        return cls(len(gold), list(zip(levels.tolist(), found, correct, strict=True)))
+
+    def at(self, least: float) -> Scores:
+        step = bisect_left(self.steps, least, key=lambda step: step[0])
+        return Scores(self.gold, *(self.steps[step][1:] if step < len(self.steps) else (0, 0)))
+
+    def best(self) -> float:
+        """The lowest threshold, in hundredths, that gives the highest F1."""
+        return max((step / 100 for step in range(100)), key=lambda least: self.at(least).f1)
 
 
 def _correct(gold: Sequence[Entity], predicted: Sequence[Entity]) -> list[Entity]:

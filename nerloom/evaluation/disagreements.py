@@ -1,8 +1,8 @@
-"""Where two annotations of one text differ, and in what way."""
+"""Where two annotations of one text differ, and in what way. On either side, entities may overlap."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Literal, get_args
 
 from nerloom.corpus.document import Entity
@@ -11,14 +11,20 @@ Kind = Literal["missed", "spurious", "wrong boundary", "wrong type"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
-@dataclass
+@dataclass(eq=False)
 class Disagreement:
-    """A stretch of text, and the entities that each side has in it."""
+    """The entities that each side has in a stretch of text. Those of one side do not overlap."""
 
-    start: int
-    end: int
-    gold: list[Entity] = field(default_factory=list)
-    predicted: list[Entity] = field(default_factory=list)
+    gold: list[Entity]
+    predicted: list[Entity]
+
+    @property
+    def start(self) -> int:
+        return min(entity.start for entity in self.gold + self.predicted)
+
+    @property
+    def end(self) -> int:
+        return max(entity.end for entity in self.gold + self.predicted)
 
     @property
     def kind(self) -> Kind:
@@ -28,23 +34,59 @@ class Disagreement:
 
 
 def disagreements(gold: Sequence[Entity], predicted: Sequence[Entity]) -> list[Disagreement]:
-    """In order. Unmatched entities that overlap, directly or through others, make one disagreement."""
-    agreed = {entity[:3] for entity in gold} & {entity[:3] for entity in predicted}
-    sides = [
-        (entity, side is gold) for side in (gold, predicted) for entity in side if entity[:3] not in agreed
+    """In order. Each unmatched entity is in one, with the other side's unmatched one that is most like it.
+
+    A name that was split or merged makes one disagreement. A missed name inside another makes its own.
+    """
+    missing, extra = _unmatched(gold, predicted), _unmatched(predicted, gold)
+    homes: dict[Entity, Disagreement] = {}
+    for wanted, found in sorted(_overlapping(missing, extra), key=_likeness, reverse=True):
+        if wanted not in homes and found not in homes:
+            homes[wanted] = homes[found] = Disagreement([wanted], [found])
+        elif wanted not in homes and _joins(wanted, homes[found].gold):
+            homes[wanted] = homes[found]
+        elif found not in homes and _joins(found, homes[wanted].predicted):
+            homes[found] = homes[wanted]
+    every = [
+        *dict.fromkeys(homes.values()),
+        *(Disagreement([entity], []) for entity in missing if entity not in homes),
+        *(Disagreement([], [entity]) for entity in extra if entity not in homes),
     ]
-    found: list[Disagreement] = []
-    for entity, is_gold in sorted(sides, key=lambda pair: pair[0].start):
-        if not found or entity.start >= found[-1].end:
-            found.append(Disagreement(entity.start, entity.end))
-        found[-1].end = max(found[-1].end, entity.end)
-        (found[-1].gold if is_gold else found[-1].predicted).append(entity)
-    return found
+    return sorted(every, key=lambda each: (each.start, -each.end))
+
+
+def _unmatched(entities: Sequence[Entity], others: Sequence[Entity]) -> list[Entity]:
+    places = {entity[:3] for entity in others}
+    return [entity for entity in entities if entity[:3] not in places]
+
+
+def _overlapping(gold: list[Entity], predicted: list[Entity]) -> Iterator[tuple[Entity, Entity]]:
+    """Each gold entity with each prediction that it overlaps, in one sweep."""
+    reaching: dict[bool, list[Entity]] = {True: [], False: []}
+    both = [*((entity, True) for entity in gold), *((entity, False) for entity in predicted)]
+    for entity, is_gold in sorted(both, key=lambda pair: pair[0].start):
+        others = reaching[not is_gold] = [each for each in reaching[not is_gold] if each.end > entity.start]
+        yield from ((entity, other) if is_gold else (other, entity) for other in others)
+        reaching[is_gold].append(entity)
+
+
+def _likeness(pair: tuple[Entity, Entity]) -> tuple[float, bool]:
+    """The share of their text that they have in common, and whether their labels agree."""
+    first, second, third, last = sorted((*pair[0][:2], *pair[1][:2]))
+    return (third - second) / (last - first), pair[0].label == pair[1].label
+
+
+def _joins(entity: Entity, side: list[Entity]) -> bool:
+    """Adds it in its place, unless it overlaps one that is there."""
+    if any(each.start < entity.end and entity.start < each.end for each in side):
+        return False
+    side.insert(sum(each.start < entity.start for each in side), entity)
+    return True
 
 
 @dataclass(frozen=True)
 class Confusion:
-    """What became of each gold entity, and the predictions that touch none."""
+    """What became of each gold entity, and the predictions that stand for none."""
 
     same_span: Counter[tuple[str, str]]
     """By gold label and predicted label."""
@@ -53,12 +95,11 @@ class Confusion:
 
     @classmethod
     def of(cls, gold: Sequence[Entity], predicted: Sequence[Entity]) -> Confusion:
-        label_at = {entity[:2]: entity.label for entity in predicted}
-        same_span = Counter((each.label, label_at[each[:2]]) for each in gold if each[:2] in label_at)
-        other = Counter[tuple[str, Kind]](
-            (entity.label, each.kind)
-            for each in disagreements(gold, predicted)
-            if each.kind != "wrong type"
-            for entity in each.gold or each.predicted
-        )
-        return cls(same_span, other)
+        agreed = {entity[:3] for entity in gold} & {entity[:3] for entity in predicted}
+        table = cls(Counter((label, label) for *_, label in agreed), Counter())
+        for each in disagreements(gold, predicted):
+            if (kind := each.kind) == "wrong type":
+                table.same_span[each.gold[0].label, each.predicted[0].label] += 1
+            else:
+                table.other.update((entity.label, kind) for entity in each.gold or each.predicted)
+        return table

@@ -3,7 +3,8 @@
 from collections import Counter
 
 from nerloom.base.arrays import Floats, Ints
-from nerloom.corpus.passages import Passages
+from nerloom.corpus.overlaps import flatten
+from nerloom.corpus.passages import Passages, joined_entities
 from nerloom.corpus.schemes import TagScheme
 from nerloom.evaluation.disagreements import Disagreement, disagreements
 
@@ -14,16 +15,22 @@ def likely_mistakes(
     """Likeliest first, each with the model's confidence, which is that of its least sure token there.
 
     `guesses` and `confidence` are out-of-fold, a value a token. The model's odds are weighed by how often
-    the rest of the data labels the same strings as either side does.
+    the rest of the data labels the same strings as either side does. The guesses are flat, so of nested
+    entities only the outermost can be missed, and a guess that is any of them casts no doubt.
     """
     tokens = training.tokens
-    guessed_spans = scheme.decode(guesses, tokens.sentence_starts)
-    sides = _without(gold_spans, guessed_spans), _without(guessed_spans, gold_spans)
-    found = disagreements(*(training.entities_at(spans, scheme.labels) for spans in sides))
+    guessed = training.entities_at(scheme.decode(guesses, tokens.sentence_starts), scheme.labels)
+    layer = training.entities_at(gold_spans, scheme.labels)
+    gold = {entity[:3]: entity for entity in (*layer, *joined_entities(training.documents))}
+    found = [
+        at
+        for at in disagreements(flatten(layer)[0], guessed)
+        if not any(entity[:3] in gold for entity in at.predicted)
+    ]
     sureness = [
         float(confidence[slice(*tokens.starts.searchsorted([at.start, at.end]))].min()) for at in found
     ]
-    mentions = Counter((each.text, each.label) for each in training.entities_at(gold_spans, scheme.labels))
+    mentions = Counter((each.text, each.label) for each in gold.values())
 
     def chance_of_gold(suspect: tuple[Disagreement, float]) -> float:
         at, sure = suspect
@@ -33,10 +40,3 @@ def likely_mistakes(
         return for_gold / (for_gold + for_guess)
 
     return sorted(zip(found, sureness, strict=True), key=chance_of_gold)
-
-
-def _without(spans: Ints, others: Ints) -> Ints:
-    if not len(others):
-        return spans
-    nearest = others.take(others[:, 0].searchsorted(spans[:, 0]), axis=0, mode="clip")
-    return spans[(spans != nearest).any(axis=1)]

@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from nerloom.base.terminal import printable
 from nerloom.corpus.checks import DataReport
-from nerloom.corpus.display import new_palette
+from nerloom.corpus.display import direction, new_palette
 from nerloom.corpus.document import Entity
 from nerloom.corpus.passages import Passage, Passages, joined_entities
 from nerloom.evaluation import analysis
 from nerloom.evaluation.disagreements import KINDS, Confusion, Disagreement, disagreements
+from nerloom.evaluation.report_lists import as_text, listing, script_json
 from nerloom.evaluation.scores import Scores
 
 _FOLDER = Path(__file__).parent
@@ -25,17 +25,18 @@ _FOLDER = Path(__file__).parent
 _PAGE, _PARTS, _STYLE, _SCRIPT = "report.html", "report_parts.html", "report.css", "report.js"
 
 # These bound the size of the page, whatever the corpus.
-_ERRORS_A_KIND = 400
 _MISTAKES = 100
-_CONFUSED_LABELS = 20
+_CONFUSED_LABELS = 40
+_CONFUSIONS = 10
 _NOTES_A_KIND = 20
-_LONGEST_TEXT = 300
 
-_THRESHOLDS = (0, 0.5, 0.7, 0.9, 0.99)
+_THRESHOLDS = (0, 0.5, 0.9, 0.99)
 _FILTERS = {
     "percent": lambda share: f"{100 * share:.1f}",
     "points": lambda gain: f"{100 * gain:+.2f}".replace("-", "−"),
     "thousands": "{:,}".format,
+    "direction": direction,
+    "data": script_json,
 }
 
 
@@ -80,7 +81,7 @@ def render_report(findings: Findings) -> str:
         loader=FileSystemLoader(_FOLDER),
         autoescape=True,
         undefined=StrictUndefined,
-        finalize=_as_text,
+        finalize=lambda value: as_text(value) if type(value) is str else value,
         trim_blocks=True,
         lstrip_blocks=True,
         optimized=False,
@@ -90,33 +91,28 @@ def render_report(findings: Findings) -> str:
     names = {entity.text for document in findings.training.documents for entity in document.entities}
     systems = _systems(findings)
     gains = [bound for row in systems for gain in row["gains"].values() for bound in gain]
+    details, palette = (
+        _dev_details(findings.splits["dev"], findings.summary["selected"], names),
+        new_palette(),
+    )
+    suspects = (findings.mistakes or ())[:_MISTAKES]
+    suspected = {entity.label for each, _ in suspects for entity in each.gold + each.predicted}
+    hues = {as_text(label): palette[label].hue for label in (*details["labels"], *sorted(suspected))}
     return environment.get_template(_PAGE).render(
         vars(findings),
         parts=_PARTS,
         style=Markup(style),
         script=Markup(script),
         script_digest=b64encode(sha256(script.encode()).digest()).decode(),
-        palette=new_palette(),
+        palette=palette,
+        kinds=KINDS,
+        shared={"kinds": KINDS, "hues": hues, "language": findings.language},
         systems=systems,
         reach=max(map(abs, gains), default=0) or 1,
-        suspects=[
-            (*each, _passage(findings.training, each[0])) for each in (findings.mistakes or ())[:_MISTAKES]
-        ],
+        suspects=listing(suspects, findings.training),
         notes=_notes(findings.checks),
-        **_dev_details(findings.splits["dev"], findings.summary["selected"], names),
+        **details,
     )
-
-
-def _as_text(value: object) -> object:
-    """Applied to all that the page prints, so that no text is overlong or holds a control character."""
-    if type(value) is not str:
-        return value
-    ellipsis = "…" if len(value) > _LONGEST_TEXT else ""
-    return printable(value[:_LONGEST_TEXT].replace("\n", " ")) + ellipsis
-
-
-def _passage(passages: Passages, disagreement: Disagreement) -> Passage:
-    return passages.around(disagreement.start, disagreement.end)
 
 
 def _systems(findings: Findings) -> list[dict[str, Any]]:
@@ -135,19 +131,26 @@ def _systems(findings: Findings) -> list[dict[str, Any]]:
 
 def _dev_details(dev: Split, system: str, trained_names: Set[str]) -> dict[str, Any]:
     gold, predicted = joined_entities(dev.passages.documents), dev.predicted[system]
-    errors, scores_at = disagreements(gold, predicted), analysis.scores_by_threshold(gold, predicted)
-    by_kind = {kind: [error for error in errors if error.kind == kind] for kind in KINDS}
-    shown = [error for some in by_kind.values() for error in some[:: len(some) // _ERRORS_A_KIND + 1]]
-    labels = Counter(entity.label for entity in (*gold, *predicted))
+    errors, by_threshold = disagreements(gold, predicted), analysis.Thresholds.of(gold, predicted)
+    labels, kinds = (
+        Counter(entity.label for entity in (*gold, *predicted)),
+        Counter(each.kind for each in errors),
+    )
+    confusion, best = Confusion.of(gold, predicted), by_threshold.best()
+    confusions = [(*pair, count) for pair, count in confusion.same_span.most_common() if pair[0] != pair[1]]
+    judged = [(each, min((it.confidence or 0.0 for it in each.predicted), default=None)) for each in errors]
     return {
         "familiarity": analysis.scores_by_familiarity(gold, predicted, trained_names),
-        "confusion": Confusion.of(gold, predicted),
+        "confusion": confusion,
+        "confusions": confusions[:_CONFUSIONS],
         "labels": sorted(labels),
         "confused_labels": sorted(label for label, _ in labels.most_common(_CONFUSED_LABELS)),
-        "thresholds": {threshold: scores_at(threshold) for threshold in _THRESHOLDS},
-        "curve": _curve([scores_at(step / 100) for step in range(100)]),
-        "error_counts": {kind: len(some) for kind, some in by_kind.items()},
-        "errors": [(each, _passage(dev.passages, each)) for each in sorted(shown, key=lambda at: at.start)],
+        "by_threshold": by_threshold._asdict(),
+        "best_threshold": best,
+        "thresholds": {least: by_threshold.at(least) for least in sorted({*_THRESHOLDS, best})},
+        "curve": _curve([by_threshold.at(step / 100) for step in range(100)]),
+        "error_counts": {kind: kinds[kind] for kind in KINDS},
+        "errors": listing(judged, dev.passages),
     }
 
 

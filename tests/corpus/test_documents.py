@@ -75,7 +75,7 @@ def test_flat_outputs_and_scores_take_the_longest():
     assert stream.getvalue().split()[1::2] == ["B-ORG", "I-ORG", "I-ORG"]
     assert score([nested], [nested.with_entities([BANK])]).f1 == 1
     shown = "".join(terminal_lines([nested], colour=False))
-    assert shown == "[Bank of Oxmere ORG]\n(Overlapping, and not marked above: Oxmere LOC)\n"
+    assert shown == "[Bank of [Oxmere LOC] ORG]\n"
 
 
 def test_partly_annotated_text_never_becomes_tags():

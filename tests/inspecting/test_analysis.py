@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from nerloom.corpus.document import Document, Entity
 from nerloom.corpus.passages import Passages, joined_entities
@@ -36,13 +38,45 @@ def test_the_confusion_table_counts_each_gold_entity_once():
     assert table.other == {("B", "wrong boundary"): 2, ("A", "missed"): 1, ("A", "spurious"): 1}
 
 
+@pytest.mark.parametrize(
+    ("predicted", "expected"),
+    [
+        ([], [("missed", 0, 10), ("missed", 0, 4)]),
+        ([(0, 10, "A")], [("missed", 0, 4)]),
+        ([(0, 8, "A")], [("wrong boundary", 0, 10), ("missed", 0, 4)]),
+        ([(0, 4, "A")], [("missed", 0, 10), ("wrong type", 0, 4)]),
+        ([(0, 10, "B"), (0, 3, "B")], [("wrong type", 0, 10), ("wrong boundary", 0, 4)]),
+        ([(0, 10, "A"), (0, 10, "B"), (0, 4, "B")], [("spurious", 0, 10)]),
+    ],
+)
+def test_each_of_two_nested_entities_is_judged_on_its_own(predicted, expected):
+    found = disagreements(entities((0, 10, "A"), (0, 4, "B")), entities(*predicted))
+    assert [(each.kind, each.start, each.end) for each in found] == expected
+
+
+SPANS = st.sets(st.tuples(st.integers(0, 12), st.integers(1, 6), st.sampled_from("AB")), max_size=8).map(
+    lambda spans: entities(*((start, start + size, label) for start, size, label in sorted(spans)))
+)
+
+
+@given(SPANS, SPANS)
+def test_however_entities_overlap_each_is_accounted_for_once(gold, predicted):
+    found = disagreements(gold, predicted)
+    assert sorted(entity for each in found for entity in each.gold) == sorted({*gold} - {*predicted})
+    assert sorted(entity for each in found for entity in each.predicted) == sorted({*predicted} - {*gold})
+    table = Confusion.of(gold, predicted)
+    lost = sum(count for (_, kind), count in table.other.items() if kind != "spurious")
+    assert table.same_span.total() + lost == len(gold)
+
+
 def test_scores_by_familiarity_and_threshold():
     assert analysis.scores_by_familiarity(GOLD, FOUND, {"NAME 0", "name 3"}) == (
         Scores(2, 2, 1),
         Scores(4, 3, 1),
     )
-    at = analysis.scores_by_threshold(GOLD, FOUND)
-    assert [at(0), at(0.5), at(0.95)] == [Scores(6, 5, 2), Scores(6, 4, 2), Scores(6, 0, 0)]
+    thresholds = analysis.Thresholds.of(GOLD, FOUND)
+    assert list(map(thresholds.at, (0, 0.5, 0.95))) == [Scores(6, 5, 2), Scores(6, 4, 2), Scores(6, 0, 0)]
+    assert thresholds.best() == 0.41
 
 
 def test_the_bootstrap_matches_the_binomial_interval_and_is_paired():

@@ -6,7 +6,7 @@ from html.parser import HTMLParser
 
 import pytest
 
-from nerloom.corpus.display import terminal_lines
+from nerloom.corpus.display import direction, html_page, terminal_lines
 from nerloom.corpus.document import Document, Entity
 from nerloom_cli.main import app
 
@@ -41,6 +41,44 @@ def test_the_only_escapes_in_a_terminal_are_the_colours(document):
     coloured, plain = ("".join(terminal_lines([document], colour=colour)) for colour in (True, False))
     assert coloured != plain == re.sub("\x1b\\[\\d+m", "", coloured)
     assert plain.replace("\n", "").isprintable()
+
+
+@pytest.mark.parametrize(
+    ("spans", "shown"),
+    [
+        ([(0, 13, "A"), (0, 8, "B"), (4, 8, "C")], "[[New [York C] B] City A]"),
+        ([(0, 8, "A"), (0, 8, "B")], "[[New York B] A] City"),
+        ([(0, 8, "A"), (4, 13, "B")], "[New [York B…] A][ City …B]"),
+    ],
+)
+def test_overlapping_entities_are_all_marked(spans, shown):
+    text = "New York City"
+    document = Document(text, entities=[Entity(*span, text[span[0] : span[1]]) for span in spans])
+    assert "".join(terminal_lines([document], colour=False)) == shown + "\n"
+    page = re.sub("<b [^>]*>", " ", re.sub("<mark[^>]*>", "[", document._repr_html_()))
+    assert Page(page.replace("</mark>", "]")).text == shown + "\n"
+
+
+def test_entities_too_deep_to_mark_are_listed():
+    document = Document("a" * 9, entities=[Entity(0, end, "A", "a" * end) for end in range(9, 0, -1)])
+    assert "".join(terminal_lines([document], colour=False)).endswith("to mark above: a A)\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Google أعلنت عن هاتف جديد", "rtl"),
+        ("Apple iPhone 15 מכשיר חדש", "rtl"),
+        ("سلام means peace, and is a greeting", "ltr"),
+        ("12 34", "ltr"),
+    ],
+)
+def test_the_words_decide_the_direction_and_not_the_first_one(text, expected):
+    assert direction(text) == expected and f'dir="{expected}"' in Document(text)._repr_html_()
+
+
+def test_a_page_shows_ids_as_text():
+    assert "<i>ticket 7" in Page("".join(html_page([Document("Hello", "<i>ticket 7")]))).text
 
 
 @pytest.fixture
