@@ -30,6 +30,7 @@ Dev = Annotated[list[str] | None, _override("Annotated text that chooses the sys
 Test = Annotated[list[str] | None, _override("Annotated text that is only scored.", "PATH")]
 Raw = Annotated[list[str] | None, _override("Raw text, a document a line.", "PATH")]
 Lists = Annotated[list[str] | None, _override("Name lists, a name a line.", "PATH")]
+Patterns = Annotated[list[str] | None, _override("Patterns for the model to apply.", "PATH")]
 Language = Annotated[str | None, _override("An ISO 639 code.", "CODE")]
 Recipe = Annotated[str | None, _override("The systems to train.", "NAME")]
 Storage = Annotated[str | None, _override("The folder for checkpoints and models.", "FOLDER")]
@@ -45,6 +46,7 @@ class Overrides(Reading):
     test: Test = None
     unannotated: Raw = None
     gazetteers: Lists = None
+    patterns: Patterns = None
     language: Language = None
     recipe: Recipe = None
     storage: Storage = None

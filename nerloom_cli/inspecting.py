@@ -8,7 +8,17 @@ import typer
 import nerloom
 from nerloom.corpus.options import output_format
 from nerloom_cli.destination import open_output
-from nerloom_cli.options import AsJson, Files, Model, Output, Reading, To, with_option_group
+from nerloom_cli.options import (
+    AsJson,
+    Files,
+    Gazetteers,
+    Model,
+    Output,
+    Patterns,
+    Reading,
+    To,
+    with_option_group,
+)
 
 if TYPE_CHECKING:
     from nerloom.inspection.evidence import Explanation
@@ -23,9 +33,12 @@ def explain(
     label: Annotated[str | None, typer.Option(help="The label expected; by default the likeliest.")] = None,
     top: Annotated[int, typer.Option(min=0, help="How many pieces of evidence to show.")] = 8,
     as_json: AsJson = False,
+    gazetteers: Gazetteers = None,
+    patterns: Patterns = None,
 ) -> None:
     """Show why each entity was found: the features that weighed most, or the nearest examples."""
-    explanations = nerloom.load(model).explain(text, expected=expect or (), label=label)
+    tagger = nerloom.load(model, gazetteers=gazetteers, patterns=patterns)
+    explanations = tagger.explain(text, expected=expect or (), label=label)
     if as_json:
         print(json.dumps([_as_json(each) for each in explanations]))
         return

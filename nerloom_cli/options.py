@@ -18,6 +18,10 @@ To = Annotated[str | None, typer.Option("--to", metavar="FORMAT", help=f"One of 
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write to this file.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Tracking = Annotated[bool, typer.Option(help="Record the run in Prefect. It starts faster without.")]
+Gazetteers = Annotated[
+    list[Path] | None, typer.Option(metavar="PATH", help="Name lists to lay over the model.")
+]
+Patterns = Annotated[list[Path] | None, typer.Option(metavar="PATH", help="Patterns to lay over the model.")]
 
 
 def reading_option(name: str, metavar: str, help: str) -> Any:

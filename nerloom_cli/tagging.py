@@ -12,7 +12,7 @@ import nerloom
 from nerloom.corpus.options import WRITE_FORMATS, output_format
 from nerloom_cli.data import read_annotated
 from nerloom_cli.destination import open_output
-from nerloom_cli.options import AsJson, Files, Model, Output, Reading, with_option_group
+from nerloom_cli.options import AsJson, Files, Gazetteers, Model, Output, Patterns, Reading, with_option_group
 from nerloom_cli.output import print_notes, print_scores, say
 
 Threshold = Annotated[float, typer.Option(min=0, max=1, help="Leave out entities with a lower confidence.")]
@@ -29,6 +29,8 @@ def tag(
     to: To = None,
     output: Output = None,
     threshold: Threshold = 0.0,
+    gazetteers: Gazetteers = None,
+    patterns: Patterns = None,
     *,
     reading: Reading,
 ) -> None:
@@ -42,13 +44,15 @@ def tag(
     format = output_format(to, output)
     inputs = find_files(files or [STANDARD_INPUT])
     documents = read_raw(inputs, reading.options())
-    tagger = nerloom.load(model)
+    tagger = nerloom.load(
+        model, gazetteers=gazetteers, patterns=patterns, encoding=reading.options().encoding
+    )
     if not files and sys.stdin.isatty():
         # Someone who is typing cannot wait for a batch to fill.
         tagged: Iterator[Document] = (tagger.tag(document, threshold=threshold) for document in documents)
     else:
         tagged = tagger.tag_many(documents, threshold=threshold)
-    with open_output(output, inputs) as stream:
+    with open_output(output, [*inputs, *find_files([*(gazetteers or ()), *(patterns or ())])]) as stream:
         if to is None and stream.isatty():
             stream.writelines(terminal_lines(tagged, colour=not os.environ.get("NO_COLOR")))
         else:

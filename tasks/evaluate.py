@@ -65,16 +65,15 @@ def evaluate(run: Run, systems: Systems, harvested: Harvested) -> Evaluated:
 
 def _deployed(systems: Systems, name: str) -> dict[str, Any]:
     """The parts of a system's model, and how they are used."""
-    plan, names = systems.plan, systems.features.names.names
-    forced = [names] if names and plan.config.gazetteer.mode == "force" else []
+    plan, rules = systems.plan, systems.features.tokens.corpus.rules
     routes = tuple(starmap(Route, plan.routes(name)))
     columns = [
         column for each in routes for column in (*CONDITIONS[each.condition].reads, f"tag:{each.system}")
     ]
-    parts = list(dict.fromkeys([*forced, *systems.parts_making([*columns, f"tag:{name}"])]))
+    parts = list(dict.fromkeys([*filter(None, [rules]), *systems.parts_making([*columns, f"tag:{name}"])]))
     return {
         "parts": parts,
-        "deployment": Deployment(plan.language, bool(forced), routes),
+        "deployment": Deployment(plan.language, False, routes),
     }
 
 

@@ -11,6 +11,7 @@ from nerloom.corpus.files import find_files
 from nerloom.corpus.options import ReadOptions
 from nerloom.corpus.source import file_names
 from nerloom.features.catalogue import needing
+from nerloom.text.language import base_language
 from storage.checkpoints import Checkpoint, InputFile
 from storage.steps import Step
 from tasks.running.run import Run
@@ -18,6 +19,7 @@ from tasks.running.stage import task
 from tasks.steps.ingest import check, read_lists, read_split, read_training
 from tasks.steps.names import DOCUMENTS, NOTES
 from tasks.steps.raw_text import shard_raw
+from tasks.steps.rules import read_rules
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Ingested:
     """Train, dev, and test if there is one."""
     checks: Checkpoint
     lists: Checkpoint | None
+    rules: Checkpoint | None
+    """The part that holds the patterns and any forced lists."""
     raw_shards: list[tuple[Checkpoint, int]]
     """Each with its number of tokens."""
 
@@ -41,22 +45,34 @@ def ingest(run: Run, config: Config) -> Ingested:
     if run.may_write:
         require_extras(config)
     data = config.data
-    train, dev, test, raw, lists = (
-        [InputFile(path) for path in find_files(patterns)]
-        for patterns in (data.train, data.dev, data.test, data.unannotated, data.gazetteers)
+    train, dev, test, raw, lists, patterns = (
+        [InputFile(path) for path in find_files(paths)]
+        for paths in (data.train, data.dev, data.test, data.unannotated, data.gazetteers, data.patterns)
     )
     if config.gazetteer.mode == "force" and not lists:
         raise InputError("gazetteer.mode is force, but there are no name lists. Name some as `gazetteers`.")
-    run.keep_as_private_as([*train, *dev, *test, *raw, *lists])
+    run.keep_as_private_as([*train, *dev, *test, *raw, *lists, *patterns])
     with run.all_or_nothing() as stored:
         training, splits = _read_annotations(run, config, train, {"dev": dev, "test": test})
         about = training.json("corpus.json")
         language, labels = about["language"], tuple(about["labels"])
-        plan = Plan(config.for_language(language), language, labels, about["in_documents"])
+        plan = Plan(config.for_language(base_language(language)), language, labels, about["in_documents"])
         steps = {"checks": Step("ingest/checks", check, splits=splits)}
         if lists:
             steps["lists"] = Step(
                 "ingest/lists", read_lists, files=lists, encoding=data.encoding, labels=labels
+            )
+        forced = lists if plan.config.gazetteer.mode == "force" else []
+        if forced or patterns:
+            steps["rules"] = Step(
+                "ingest/rules",
+                read_rules,
+                lists=forced,
+                patterns=patterns,
+                language=base_language(language),
+                labels=labels,
+                case=plan.config.gazetteer.case,
+                encoding=data.encoding,
             )
         harvests = any(system.harvest_from for system in plan.configured.values())
         if raw and (harvests or plan.wanted & needing("raw_text")):
@@ -77,6 +93,7 @@ def ingest(run: Run, config: Config) -> Ingested:
         splits={split: stored(checkpoint) for split, checkpoint in splits.items()},
         checks=made["checks"],
         lists=made.get("lists"),
+        rules=made.get("rules"),
         raw_shards=[(made["raw"].file(name), size) for name, size in sizes.items()],
     )
 

@@ -14,7 +14,7 @@ from nerloom.config.yaml_files import parse_value, read_yaml
 from nerloom.features.vectors import VectorSettings
 from nerloom.recipes import recipe_path
 
-_DATA_PATHS = ("train", "dev", "test", "unannotated", "gazetteers")
+_DATA_PATHS = ("train", "dev", "test", "unannotated", "gazetteers", "patterns")
 _PATH_KEYS = ("storage", *(f"data.{name}" for name in _DATA_PATHS))
 
 

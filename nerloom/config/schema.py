@@ -44,6 +44,7 @@ class Data(Section):
     test: Paths = []
     unannotated: Paths = []
     gazetteers: Paths = []
+    patterns: Paths = []
     format: str | None = None
     encoding: str = "utf-8"
     labels: Names = []
@@ -60,7 +61,7 @@ class Segment(Section):
 
 
 class Gazetteer(Section):
-    case: Literal["ignore", "match"] = "ignore"
+    case: Literal["auto", "ignore", "match"] = "auto"
     mode: Literal["features", "force"] = "features"
 
 

@@ -1,9 +1,10 @@
 """Lists of names, from text files and spreadsheets."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from nerloom.base.errors import InputError
 from nerloom.corpus.files import stem_of, with_members
@@ -18,6 +19,9 @@ _NAME_HEADINGS = ("name", "names", "fullname", "entityname", "entity", "term", "
 _LABEL_HEADINGS = ("label", "labels", "entitylabel", "entitytype", "tag", "标签")
 _KIND_HEADINGS = ("type", "category", "class", "typ", "kategorie", "类型")
 """These hold labels, unless they only subdivide the file's: LOC.csv may have types such as "city"."""
+_ID_HEADINGS = ("id", "entityid", "kbid", "identifier")
+
+Case = Literal["auto", "ignore", "match"]
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,16 @@ class NameList:
     """Unique among the lists that were read together."""
     label: str
     names: list[str]
+    ids: list[str | None] | None = None
+    """One for each name, if any has one."""
+    case: Case = "auto"
+    """How its names are compared with the text, where they act as rules."""
+
+
+def spelt_as(label: str, labels: Sequence[str]) -> str:
+    """The list per.txt is for a corpus's label PER."""
+    alike = (each for each in labels if each.casefold() == label.casefold())
+    return label if label in labels else next(alike, label)
 
 
 def read_name_lists(
@@ -37,7 +51,7 @@ def read_name_lists(
         stem = stem_of(path)
         file_label = plain_label(stem.partition(".")[0])
         source = Source(path, ReadOptions(encoding=encoding))
-        found = _names(source, file_label)
+        found, ids = _names(source, file_label)
         for repair in source.repairs:
             on_repair(repair)
         if not any(found.values()):
@@ -47,16 +61,22 @@ def read_name_lists(
         for label in sorted(found):
             name = stem if label == file_label else f"{label}.{stem}"
             seen[name] += 1
-            lists.append(NameList(name if seen[name] == 1 else f"{name}#{seen[name]}", label, found[label]))
+            unique = name if seen[name] == 1 else f"{name}#{seen[name]}"
+            lists.append(
+                NameList(unique, label, found[label], ids[label] if any(ids.get(label, ())) else None)
+            )
     return lists
 
 
-def _names(source: Source, file_label: str) -> dict[str, list[str]]:
+def _names(source: Source, file_label: str) -> tuple[dict[str, list[str]], dict[str, list[str | None]]]:
+    """By label, the names and their ids."""
     if source.suffix in (".json", ".jsonl", ".parquet"):
         raise InputError(f"{source.file}: a name list is text, CSV or Excel. Save it with a name a line.")
     if source.suffix not in (".csv", ".tsv", *EXCEL_SUFFIXES) and not _is_tabbed(source.head):
-        return {file_label: [name for name in map(str.strip, source.lines()) if name and name[:2] != "# "]}
-    found = defaultdict(list)
+        return {
+            file_label: [name for name in map(str.strip, source.lines()) if name and name[:2] != "# "]
+        }, {}
+    found, ids = defaultdict(list), defaultdict(list)
     sheets = {
         title: [row for row in rows if row[1]] for title, rows in read_sheets(source, _is_header).items()
     }
@@ -69,9 +89,10 @@ def _names(source: Source, file_label: str) -> dict[str, list[str]]:
             source.repair(1, 'a sheet without a header was skipped; if it lists names, head them with "name"')
             continue
         own_label = title if title.isupper() and not file_label.isupper() else file_label
-        for label, name in _labelled(source, sheet, own_label):
+        for label, name, id in _labelled(source, sheet, own_label):
             found[plain_label(label)].append(" ".join(name.split()))
-    return found
+            ids[plain_label(label)].append(id.strip() or None)
+    return found, ids
 
 
 def _is_tabbed(head: str) -> bool:
@@ -84,7 +105,7 @@ def _is_header(row: list[str]) -> bool:
     return any(heading(cell) in names for cell in row)
 
 
-def _labelled(source: Source, rows: list[Row], file_label: str) -> Iterator[tuple[str, str]]:
+def _labelled(source: Source, rows: list[Row], file_label: str) -> Iterator[tuple[str, str, str]]:
     header = _header_row(rows)
     headings = [] if header is None else [heading(cell) for cell in rows[header][1]]
     body = rows if header is None else [row for row in rows[header:] if row[1] != rows[header][1]]
@@ -99,13 +120,15 @@ def _labelled(source: Source, rows: list[Row], file_label: str) -> Iterator[tupl
         raise source.error(line, f"{size}. Delete the columns that hold no names or labels.")
     columns = [[cells[at] if at < len(cells) else "" for _, cells in body] for at in range(width)]
     label = _label_column(headings, columns, file_label)
-    names = columns[_name_column(source, body[0][0], headings, columns, label)]
+    id = find_heading(headings, _ID_HEADINGS)
+    names = columns[_name_column(source, body[0][0], headings, columns, (label, id))]
+    ids = [""] * len(body) if id is None else columns[id]
     labels = [file_label] * len(body) if label is None else columns[label]
-    for (line, _), name, own in zip(body, names, labels, strict=True):
+    for (line, _), name, own, own_id in zip(body, names, labels, ids, strict=True):
         if name and not own:
             raise source.error(line, f"{quoted(name)} has no label. Add one, or remove the row.")
         if name:
-            yield own, name
+            yield own, name, own_id
 
 
 def _header_row(rows: list[Row]) -> int | None:
@@ -131,11 +154,11 @@ def _label_column(headings: list[str], columns: list[list[str]], file_label: str
 
 
 def _name_column(
-    source: Source, line: int, headings: list[str], columns: list[list[str]], label: int | None
+    source: Source, line: int, headings: list[str], columns: list[list[str]], taken: tuple[int | None, ...]
 ) -> int:
     if (found := find_heading(headings, _NAME_HEADINGS)) is not None:
         return found
-    others = [at for at in range(len(columns)) if at != label]
+    others = [at for at in range(len(columns)) if at not in taken]
     worded = [at for at in others if _is_worded(columns[at])] or others
     if len(worded) != 1:
         remedy = 'Add a first row that heads the names with "name", and any labels with "label".'

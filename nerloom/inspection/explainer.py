@@ -61,7 +61,7 @@ class Explainer:
     @cached_property
     def _examples(self) -> TrainingExamples:
         assert self._tagger.folder is not None
-        return TrainingExamples(self._tagger.folder, self._tagger.language)
+        return TrainingExamples(self._tagger.folder, self._tagger.language_with_cuts)
 
     def explain(self, expected: Iterable[str | tuple[int, int]], label: str | None) -> list[Explanation]:
         labels = self._labels

@@ -7,6 +7,7 @@ from typing import Any
 from nerloom.learners import learner_class
 from nerloom.model.folder import TRAINING_TEXT
 from nerloom.system import SystemSpec
+from nerloom.text.language import base_language
 
 _HOLDS_TEXT = (
     f"**It also holds the training text itself**, in `{TRAINING_TEXT}`, for `nerloom explain` to quote."
@@ -26,7 +27,8 @@ def model_card(
         [
             "# A nerloom model",
             "",
-            f"The system `{spec.name}` ({spec.learner} learner) for the language `{language}`, trained by "
+            f"The system `{spec.name}` ({spec.learner} learner) for the language "
+            f"`{base_language(language)}`, trained by "
             f"nerloom {version('nerloom')} on {sentences:,} distinct annotated sentences. Labels:",
             "",
             f"    {', '.join(spec.labels)}",

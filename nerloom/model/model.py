@@ -22,10 +22,12 @@ from nerloom.model.folder import MANIFEST, PARTS, NewerFormat, as_damage, find_m
 from nerloom.model.parts import load_part, makers_for
 from nerloom.model.routes import CONDITIONS, LONE_SENTENCE, Route, Share, divide
 from nerloom.model.rules.base import Rules
-from nerloom.model.rules.names import NameRules
+from nerloom.model.rules.book import RuleBook
+from nerloom.model.rules.format_1 import ForcedGazetteer
 from nerloom.model.settling import Spans, settle
 from nerloom.model.trained_on import TrainedOn
 from nerloom.system import System
+from nerloom.text.language import base_language
 from nerloom.text.segment import segment
 
 
@@ -34,8 +36,9 @@ class Deployment:
     """How a model's parts are used."""
 
     language: str
+    """With the cuts that the model makes in tokens, as in `en-x-hyphen`."""
     force: bool
-    """Whether the `Gazetteer` part acts as rules too, as in format 1. Later models have `Rules` parts."""
+    """Whether the `Gazetteer` part acts as rules too, as in format 1. Later models have a `RuleBook`."""
     routes: tuple[Route, ...] = ()
     """In the order in which they are tried. The sentences that take none go to the last system."""
 
@@ -58,14 +61,15 @@ class Model:
         """The last part is the system that decides."""
         systems = [part for part in parts if isinstance(part, System)]
         system = systems[-1]
-        self.language, self.system, self.folder = deployment.language, system, folder
+        self.language, self.language_with_cuts = base_language(deployment.language), deployment.language
+        self.system, self.folder = system, folder
         by_name = {each.spec.name: each for each in systems}
         self._routes = [(CONDITIONS[route.condition], by_name[route.system]) for route in deployment.routes]
         self.makers = makers_for(self.language, parts)
         forced = [part for part in parts if deployment.force and isinstance(part, Gazetteer)]
-        self._own_rules = (
-            *(part for part in parts if isinstance(part, Rules)),
-            *map(NameRules.from_gazetteer, forced),
+        self._own_rules: tuple[Rules, ...] = (
+            *(part for part in parts if isinstance(part, RuleBook)),
+            *map(ForcedGazetteer, forced),
         )
         self.overlay: tuple[Rules, ...] = ()
         """The rules that were laid over the stored model. They can be pickled, and need no file."""
@@ -104,7 +108,7 @@ class Model:
         return chain.from_iterable(thread_map(partial(self._tag_batch, threshold=threshold), batches(texts)))
 
     def table(self, documents: Sequence[Document]) -> TokenTable:
-        return TokenTable(segment(documents, self.language), self.makers, documents)
+        return TokenTable(segment(documents, self.language_with_cuts), self.makers, documents)
 
     def shares(self, table: TokenTable) -> list[Share]:
         """Which system decides which of the table's sentences."""

@@ -8,6 +8,7 @@ from typing import Any
 from nerloom.features.catalogue import FAMILIES, built_in_makers
 from nerloom.features.encoder.part import Encoder
 from nerloom.features.table import ColumnMaker, Part, by_column
+from nerloom.model.rules.book import RuleBook
 from nerloom.system import System
 from nerloom.system.corpus_column import CorpusColumn
 
@@ -16,6 +17,7 @@ _PARTS: list[type[Part]] = [
     System,
     CorpusColumn,
     Encoder,
+    RuleBook,
     *(each.part for each in FAMILIES.values() if each.part),
 ]
 _KINDS = {part.kind: part for part in _PARTS}

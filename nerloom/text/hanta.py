@@ -5,6 +5,7 @@ public interface gives neither its trigram table nor P(word | tag), so pyproject
 whose internals are read here, and a test compares the result with its own `tag_sent`.
 """
 
+from enum import IntEnum
 from functools import cache, lru_cache
 from itertools import chain
 from pathlib import Path
@@ -30,6 +31,28 @@ _LONGEST_WORD = 40  # its analysis is quadratic in a word's length
 _CACHED_WORDS = 1 << 17
 _PLAIN_QUOTES = str.maketrans("‘’“”„", '\'\'"""')
 _loading = Lock()
+
+_NAME_TAGS = ("NP0", "NE", "FM", "UNC", "XY")
+_CONTENT_TAGS = ("NN", "AJ", "ADJ", "VV")
+_RAREST_WORD = -18.0  # log P(word, tag); under it, HanTa is guessing
+_NAME_MARGIN = 1.0  # by which a name's log probability must lead
+
+
+class Use(IntEnum):
+    """What a word usually is, from the least name-like."""
+
+    GRAMMAR = 0
+    CONTENT = 1
+    NAME = 2
+
+
+def usual_use(word: str, language: str) -> Use:
+    """A word that HanTa does not know counts as a name. In other languages, none does."""
+    if (language := base_language(language)) not in _MODELS:
+        return Use.CONTENT
+    with _loading:
+        model = _load(language)
+    return model.usual_use(_legible(word))
 
 
 def analyse(tokens: Tokens, language: str) -> tuple[list[str], list[str]]:
@@ -76,6 +99,7 @@ class _Model:
         )
         self._tagger.analyze_forward = lru_cache(_CACHED_WORDS)(self._tagger.analyze_forward)
         self.readings = lru_cache(_CACHED_WORDS)(self._readings)
+        self.usual_use = lru_cache(_CACHED_WORDS)(self._usual_use)
         self.lemma = lru_cache(_CACHED_WORDS)(self._lemma)
 
         self._tags = [_EMPTY, _START, _END, *sorted(set(self._tagger.LP_wtag) - {_EMPTY, _START, _END})]
@@ -91,6 +115,13 @@ class _Model:
         readings = self._tagger._tag_word(word, casesensitive=case_counts, conditional=True)
         known = tuple((self._numbers[tag], score) for tag, score in readings if tag in self._numbers)
         return known or tuple((number, 0.0) for number in range(_END + 1, len(self._tags)))
+
+    def _usual_use(self, word: str) -> Use:
+        readings = self._tagger.tag_word(word, cutoff=_NAME_MARGIN, casesensitive=False)
+        ordinary = [tag for tag, score in readings if score > _RAREST_WORD and tag not in _NAME_TAGS]
+        if not ordinary:
+            return Use.NAME
+        return Use.CONTENT if ordinary[0].startswith(_CONTENT_TAGS) else Use.GRAMMAR
 
     def _lemma(self, word: str, tag: int) -> str:
         return self._tagger.analyze(word, self.names[tag])[0]

@@ -12,7 +12,7 @@ from numba import boolean, int64
 
 from nerloom.base.arrays import Bools, CodePoints, Offsets, code_points
 from nerloom.base.kernels import kernel
-from nerloom.text.characters import CONTROL, DIGIT, HAN, LETTER, LOWER, UPPER, Classes
+from nerloom.text.characters import CONTROL, DIGIT, HAN, LETTER, LOWER, SPACE, UPPER, Classes
 from nerloom.text.lexicon import FUNCTION_WORD, TITLE, Lexicon, look_up
 
 Span = tuple[int, int]
@@ -42,6 +42,7 @@ _OPEN, _POSSIBLY, _PROBABLY, _SURELY = range(4)
 # Prose is taken to be wrapped only at widths between these, in columns.
 _NARROWEST, _WIDEST = 36, 132
 _FULL_LINE = 0.85
+_SHORTEST_PLAIN_WORD = 5
 _FIRST_WIDE, _LAST_WIDE = 0x3000, 0x30FF  # kana and ideographic punctuation
 
 
@@ -80,13 +81,26 @@ def _closes(kind: Classes, sign: int, start: int, end: int, in_quotation: bool) 
 
 
 @kernel
-def _starts_afresh(kind: Classes, first_word: int, last_end: int, start: int, unspaced: bool) -> bool:
+def _is_plain_stop(kind: Classes, role: Classes, stop: int) -> bool:
+    """Whether this is a full stop at the end of a line, or after a word too long for an abbreviation."""
+    if role[stop] != _STOP or role[stop + 1] in (_NEWLINE, _PARAGRAPH):
+        return role[stop] == _STOP
+    end = start = stop - (kind[stop - 1] == SPACE)
+    while end - start < _SHORTEST_PLAIN_WORD and kind[start - 1] in (UPPER, LOWER):
+        start -= 1
+    return end - start == _SHORTEST_PLAIN_WORD
+
+
+@kernel
+def _starts_afresh(
+    kind: Classes, role: Classes, first_word: int, last_end: int, start: int, unspaced: bool
+) -> bool:
     """Whether the token at `start` opens a sentence, after punctuation that probably ended one."""
     if first_word < 0:  # only the number of a list item came before
         return False
     if start == last_end:
         return kind[start] == UPPER and kind[start + 1] == LOWER and not unspaced
-    return kind[start] != LOWER or kind[first_word] != UPPER
+    return kind[start] != LOWER or kind[first_word] != UPPER or _is_plain_stop(kind, role, last_end - 1)
 
 
 @kernel
@@ -157,7 +171,9 @@ def _mark_document(
         if ending == _POSSIBLY and kind[start] == UPPER:
             opens[token] = look_up(lexicon, plain, start, end) & FUNCTION_WORD != 0
         elif ending >= _PROBABLY and not trails:
-            opens[token] = ending == _SURELY or _starts_afresh(kind, first_word, last_end, start, unspaced)
+            opens[token] = ending == _SURELY or _starts_afresh(
+                kind, role, first_word, last_end, start, unspaced
+            )
             first_word = -1
         if start - last_end > 1 or role[last_end] >= _NEWLINE:
             breaks = _line_breaks(plain, role, last_end, start)

@@ -28,7 +28,13 @@ def score_system(
     folder: Path, table: TableFiles, documents: Checkpoint, parts: list[Checkpoint], deployment: Deployment
 ) -> None:
     loaded, gold = [load_part(part.path) for part in parts], load_documents(documents.path)
-    predicted = Model(loaded, deployment).tag_table(table.open(*loaded), gold)
+    model = Model(loaded, deployment)
+    # Annotations say nothing of a label that only rules give, so its entities are no mistakes.
+    judged = {*model.system.spec.labels, *(entity.label for each in gold for entity in each.entities)}
+    predicted = [
+        each.with_entities([entity for entity in each.entities if entity.label in judged])
+        for each in model.tag_table(table.open(*loaded), gold)
+    ]
     (folder / SCORES).write_text(json.dumps(score(gold, predicted).to_json()))
     (folder / PREDICTED).write_text(json.dumps(joined_entities(predicted)))
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from nerloom.base.errors import InputError
 from nerloom.corpus.checks import check_corpus
-from nerloom.corpus.name_lists import read_name_lists
+from nerloom.corpus.name_lists import read_name_lists, spelt_as
 from nerloom.corpus.parquet import load_documents, save_documents, save_name_lists
 from nerloom.corpus.reading import Corpus, Dropped, ReadOptions, Repair, read_corpus
 from nerloom.corpus.source import file_names
@@ -59,15 +59,9 @@ def read_split(folder: Path, files: list[InputFile], namesakes: dict[int, str], 
 
 
 def read_lists(folder: Path, files: list[InputFile], encoding: str, labels: tuple[str, ...]) -> list[str]:
-    """The list per.txt is for the corpus's label PER."""
     repairs: list[Repair] = []
     lists = read_name_lists([file.path for file in files], encoding, on_repair=repairs.append)
-    spelling = {label.casefold(): label for label in labels}
-    lists = [
-        each if each.label in labels else replace(each, label=spelling.get(each.label.casefold(), each.label))
-        for each in lists
-    ]
-    save_name_lists(lists, folder / LISTS)
+    save_name_lists([replace(each, label=spelt_as(each.label, labels)) for each in lists], folder / LISTS)
     notes = Corpus(repairs=repairs)
     notes.rename_files(file_names(str(file.path) for file in files))
     return list(map(str, notes.repairs))

@@ -60,6 +60,12 @@ def test_english_tokens(text, expected):
         ("we met dr. ito. he waved! why", "we met dr. ito . | he waved ! | why"),
         ("It ended.Then St.Ives won", "It ended . | Then St. Ives won"),
         ("Wait... what... The end", "Wait ... what ... | The end"),
+        (
+            "Thanks. my name is Jo.\nyours incl. tax? no",
+            "Thanks . | my name is Jo . | yours incl . | tax ? | no",
+        ),
+        ("It is misc. junk", "It is misc . junk"),
+        ("So Yahoo! said", "So Yahoo ! said"),
         ("1. Buy milk", "1 . Buy milk"),
     ],
 )

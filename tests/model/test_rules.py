@@ -1,0 +1,55 @@
+"""Rules in a stored model, and laid over one."""
+
+import json
+import pickle
+
+import pytest
+from typer.testing import CliRunner
+
+import nerloom
+from nerloom_cli.main import app
+
+TEXT = "The council in Berlin will send AB-123456 to the Qorvex-owned yard."
+
+
+@pytest.fixture
+def files(tmp_path):
+    (tmp_path / "org.csv").write_text("name,id\nQorvex,Q7\nWill,Q8\n")
+    (tmp_path / "patterns.yaml").write_text("ORDER: ['AB-\\d{6}']\nFILLER: ['and']")
+    return {"gazetteers": tmp_path / "org.csv", "patterns": tmp_path / "patterns.yaml"}
+
+
+def assert_ruled(tagger):
+    found = [(each.text, each.label, each.id) for each in tagger.tag(TEXT).entities]
+    assert found == [("Berlin", "LOC", None), ("AB-123456", "ORDER", None), ("Qorvex", "ORG", "Q7")]
+
+
+def test_rules_are_stored_and_their_own_labels_are_not_scored(train, files):
+    run = train(**{f"data.{name}": path for name, path in files.items()}, **{"gazetteer.mode": "force"})
+    for path in files.values():
+        path.unlink()
+    assert_ruled(nerloom.load(run.model))
+    assert "FILLER" not in run.scores("dev")["labels"]
+
+
+def test_rules_laid_over_a_model_need_their_files_only_once(fast, files):
+    overlay = pickle.dumps(nerloom.load(fast.model, **files).overlay)
+    for path in files.values():
+        path.unlink()
+    plain = nerloom.load(fast.model)
+    assert_ruled(plain.with_rules(pickle.loads(overlay)))
+    assert "ORDER" not in plain.labels
+
+
+def test_the_commands_take_rules(fast, files, tmp_path):
+    options = [word for name, path in files.items() for word in (f"--{name}", str(path))]
+    (tmp_path / "text.txt").write_text(TEXT)
+    tagged = CliRunner().invoke(app, ["tag", str(fast.model), str(tmp_path / "text.txt"), *options])
+    assert [each.get("id", "none") for each in json.loads(tagged.stdout)["entities"]] == [
+        "none",
+        "none",
+        "Q7",
+    ]
+    explained = CliRunner().invoke(app, ["explain", str(fast.model), TEXT, *options]).stdout
+    assert '"AB-123456" matches the ORDER pattern "AB-\\d{6}"' in explained
+    assert '"Qorvex" is listed as ORG in org' in explained and 'with the id "Q7"' in explained
