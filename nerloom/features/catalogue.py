@@ -26,6 +26,7 @@ from nerloom.features.family import SAME, Family, Resource, Stage
 from nerloom.features.table import ColumnMaker, Part, TokenTable, out_of_fold
 from nerloom.features.templates import Template, family
 from nerloom.features.wording import Reading, Sentence
+from nerloom.text.language import base_language
 
 _MODULES = (
     words,
@@ -46,7 +47,7 @@ FAMILIES: dict[str, Family] = {each.name: each for module in _MODULES for each i
 @cache
 def built_in_makers(language: str) -> tuple[ColumnMaker, ...]:
     """Those that need no training."""
-    return (*words.MAKERS, *context.MAKERS, *parts_of_speech.makers(language))
+    return (*words.MAKERS, *context.MAKERS, *parts_of_speech.makers(base_language(language)))
 
 
 def family_of(column: str) -> Family:
