@@ -7,8 +7,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from nerloom.base.arrays import Bools, Ints, Offsets, code_points, offsets_of
-from nerloom.text.characters import character_classes, folded
+from nerloom.base.arrays import Bools, CodePoints, Ints, Offsets, code_points, offsets_of
+from nerloom.text.characters import Classes, character_classes, folded
 from nerloom.text.cuts import cuts_of, inner_edges
 from nerloom.text.language import base_language, by_character
 from nerloom.text.lexicon import lexicon_of
@@ -44,19 +44,18 @@ def segment(documents: Sequence[Text], language: str, *, honour_entities: bool =
     style = CHARACTERS if by_character(language) else _STYLES.get(base_language(language), PLAIN)
     entities = entity_offsets(documents, text_starts) if honour_entities else _NO_ENTITIES
 
-    starts, ends = _cut(*find_tokens(kind, plain, text_starts, raw, lexicon, style), entities)
-    given_sentences = None
-    if not raw.all():
+    def cut(starts: Offsets, ends: Offsets) -> tuple[Offsets, Offsets]:
+        """The model's cuts come first, so that they fall in training as they do in tagging."""
+        return _cut_at_entities(*_cut_inside(kind, plain, starts, ends, cuts_of(language)), entities)
+
+    starts, ends = cut(*find_tokens(kind, plain, text_starts, raw, lexicon, style))
+    if raw.all():
+        opens = np.zeros(len(starts), np.bool_)
+    else:
         given_starts, given_ends, given_sentences = _given_offsets(documents, text_starts)
-        given_starts, given_ends = visible_tokens(
-            kind, plain, *_cut(given_starts, given_ends, entities), style
-        )
+        given_starts, given_ends = visible_tokens(kind, plain, *cut(given_starts, given_ends), style)
         starts, ends = _merge(starts, given_starts), _merge(ends, given_ends)
-    if cuts := cuts_of(language):
-        edges, _ = inner_edges(kind, plain, starts, ends, cuts)
-        starts, ends = _merge(starts, edges), _merge(ends, edges)
-    opens = np.zeros(len(starts) + 1, np.bool_)
-    if given_sentences is not None:
+        opens = np.zeros(len(starts) + 1, np.bool_)
         opens[np.searchsorted(starts, given_sentences)] = True
 
     inside = _continues_entity(starts, ends, entities)
@@ -70,8 +69,7 @@ def segment(documents: Sequence[Text], language: str, *, honour_entities: bool =
 def cut_further(tokens: Tokens, cuts: int) -> Tokens:
     """The same sentences, with their tokens cut."""
     kind, plain = character_classes().take(tokens.chars), folded().take(tokens.chars)
-    edges, _ = inner_edges(kind, plain, tokens.starts, tokens.ends, cuts)
-    starts, ends = _merge(tokens.starts, edges), _merge(tokens.ends, edges)
+    starts, ends = _cut_inside(kind, plain, tokens.starts, tokens.ends, cuts)
     firsts = starts.searchsorted(tokens.starts[tokens.sentence_starts[:-1]])
     return replace(tokens, starts=starts, ends=ends, sentence_starts=np.append(firsts, len(starts)))
 
@@ -134,7 +132,14 @@ def _merge(some: Offsets, others: Offsets) -> Offsets:
     return np.sort(np.concatenate([some, others]), kind="stable")
 
 
-def _cut(starts: Offsets, ends: Offsets, entities: Offsets) -> tuple[Offsets, Offsets]:
+def _cut_inside(kind: Classes, plain: CodePoints, starts: Offsets, ends: Offsets, cuts: int) -> tuple[Offsets, Offsets]:
+    if not cuts:
+        return starts, ends
+    edges, _ = inner_edges(kind, plain, starts, ends, cuts)
+    return _merge(starts, edges), _merge(ends, edges)
+
+
+def _cut_at_entities(starts: Offsets, ends: Offsets, entities: Offsets) -> tuple[Offsets, Offsets]:
     """Split tokens at each edge of an entity that falls within one."""
     if not len(entities):
         return starts, ends

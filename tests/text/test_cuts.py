@@ -44,6 +44,11 @@ def test_a_cut_is_learnt_only_where_the_corpus_calls_for_it(documents, expected)
     assert learn_cuts(documents, "en") == expected
 
 
+def test_training_cuts_as_tagging_does():
+    batch = [annotated("an ex-Oslo-based 3x400m team", "Oslo", "400m")]
+    assert segment(batch, EVERYWHERE, honour_entities=True).forms() == segment(batch, EVERYWHERE).forms()
+
+
 def test_a_listed_name_is_matched_across_cuts():
     lists = Gazetteer.build([NameList("X", "X", ["A380-800"])], match_case=False, by_character=False)
     assert lists.matches(segment([Document("an A380-800")], EVERYWHERE)) == [(1, 5, ["X"])]

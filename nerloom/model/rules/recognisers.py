@@ -32,6 +32,8 @@ _IBAN_SHAPE = re.compile(r"[A-Za-z]{2}\d\d[A-Za-z\d ]{11,}")
 _CARD_SHAPE = re.compile(
     r"(?=2[2-7]|[3-6])(\d{13,19}|(\d{4} ){3}\d{4}( \d{3})?|\d{4} \d{6} \d{4,5}|(\d{4} ){2}\d{4} \d{3})"
 )
+_FIGURES = re.compile(r"\d\D+\d\b|\.\d+\s|\d\s+\d*\.")
+"""A lone digit, or decimals side by side. Without a prefix, many a row of figures is a valid phone number."""
 _BRACKETS = {")": "(", "]": "[", "}": "{"}
 _REGIONS = {
     "en": "US,GB", "de": "DE,AT,CH", "fr": "FR", "es": "ES", "it": "IT", "nl": "NL,BE", "pt": "PT,BR",
@@ -64,9 +66,9 @@ def _phone_numbers(text: str, regions: list[str]) -> Iterator[Span]:
     from phonenumbers import UNKNOWN_REGION, PhoneNumberMatcher
 
     for region in regions or [UNKNOWN_REGION]:
-        yield from (
-            (match.start, match.end) for match in PhoneNumberMatcher(text, region, max_tries=len(text))
-        )
+        for match in PhoneNumberMatcher(text, region, max_tries=len(text)):
+            if match.raw_string.lstrip("(")[0] in "+＋0" or not _FIGURES.search(match.raw_string):
+                yield match.start, match.end
 
 
 def _url(text: str) -> list[Span]:
