@@ -49,7 +49,8 @@ def row(data: Path, scratch: Path, corpus: str, joined: bool) -> list[object]:
         "data.train": saved(list(map(as_written, training)) if joined else training, scratch / "train.jsonl"),
     }
     taggers = [
-        nerloom.load(train(load_config(None, settings | {"segment.cuts": cuts})).model) for cuts in (False, True)
+        nerloom.load(train(load_config(None, settings | {"segment.cuts": cuts})).model)
+        for cuts in (False, True)
     ]
     scores = [f"{100 * score(dev, tagger.tag_many(dev)).f1:.1f}" for tagger in taggers]
     return [corpus, "as written" if joined else "tokenised", *scores, taggers[1].language_with_cuts]

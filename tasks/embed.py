@@ -10,6 +10,7 @@ from nerloom.features.catalogue import needing
 from nerloom.features.encoder.passages import EncoderInput
 from nerloom.features.encoder.settings import COLUMN, default_encoder
 from nerloom.features.vectors import VectorSettings
+from nerloom.text.language import base_language
 from storage.checkpoints import Checkpoint, InputFile
 from storage.files import json_digest
 from storage.keys import Unkeyed
@@ -47,7 +48,7 @@ def embed(run: Run, tokens: Segmented) -> Embedded:
         parts += [vectors] if vectors.digests else []
     if COLUMN not in plan.wanted:
         return Embedded(parts)
-    weights = run.step(_weights_step(settings, language))
+    weights = run.step(_weights_step(settings, base_language(language)))
     cuts = run.steps(
         Step(f"embed/passages-{split}", cut_passages, table=table) for split, table in tokens.tables.items()
     )

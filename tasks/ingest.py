@@ -16,6 +16,7 @@ from storage.checkpoints import Checkpoint, InputFile
 from storage.steps import Step
 from tasks.running.run import Run
 from tasks.running.stage import task
+from tasks.steps.cuts import LANGUAGE, choose_cuts
 from tasks.steps.ingest import check, read_lists, read_split, read_training
 from tasks.steps.names import DOCUMENTS, NOTES
 from tasks.steps.raw_text import shard_raw
@@ -56,6 +57,11 @@ def ingest(run: Run, config: Config) -> Ingested:
         training, splits = _read_annotations(run, config, train, {"dev": dev, "test": test})
         about = training.json("corpus.json")
         language, labels = about["language"], tuple(about["labels"])
+        if config.for_language(language).segment.cuts:
+            step = Step(
+                "ingest/cuts", choose_cuts, documents=splits["train"].file(DOCUMENTS), language=language
+            )
+            language = run.step(step).json(LANGUAGE)
         plan = Plan(config.for_language(base_language(language)), language, labels, about["in_documents"])
         steps = {"checks": Step("ingest/checks", check, splits=splits)}
         if lists:

@@ -58,6 +58,7 @@ class Ingest(Section):
 
 class Segment(Section):
     corpus_columns: bool = False
+    cuts: bool = True
 
 
 class Gazetteer(Section):

@@ -75,17 +75,34 @@ class Spans:
         ]
 
 
-def settle(layers: Sequence[Spans], matches: Sequence[Spans] = (), *, nested: bool = False) -> Spans:
+def settle(
+    layers: Sequence[Spans],
+    matches: Sequence[Spans] = (),
+    *,
+    nested: bool = False,
+    crossing: bool = False,
+    repeating: bool = False,
+) -> Spans:
     """The spans that stand, by start and longest first. There must be a layer or a group of matches.
 
     `layers` come from systems, the most trusted first. Each is in that order, and only the last may hold
     overlaps. `matches` come from rules, in any order, and outrank them all. A span gives way to a more
     trusted one that it overlaps or, if the model is `nested`, only to one that it crosses or repeats.
+    `crossing` lets the spans of systems cross, and `repeating` lets them give one stretch several labels.
     """
     if len(layers) == 1 and not any(matches):
         return layers[0]
     kept = [_among_rules(Spans.joined(matches), layers)] if matches else []
-    gives_way = _crosses_or_repeats if nested else _overlaps
+
+    def gives_way(spans: Spans, trusted: Spans) -> Bools:
+        if not nested:
+            return _overlaps(spans, trusted)
+        is_learnt = trusted.rules is None
+        rows, repeats = _same_edges(spans, trusted)
+        if repeating and is_learnt:
+            repeats &= trusted.labels[rows] == spans.labels
+        return repeats if crossing and is_learnt else repeats | _crosses(spans, trusted)
+
     for layer in layers:
         for trusted in filter(None, kept):
             layer = layer[~gives_way(layer, trusted)]
@@ -122,13 +139,9 @@ def _overlaps(spans: Spans, flat: Spans) -> Bools:
     return flat.ends.searchsorted(spans.starts, "right") < flat.starts.searchsorted(spans.ends)
 
 
-def _crosses_or_repeats(spans: Spans, flat: Spans) -> Bools:
-    """Two systems may give one stretch two labels, but a rule's label replaces theirs."""
-    rows, repeats = _same_edges(spans, flat)
-    if flat.rules is None:
-        repeats &= flat.labels[rows] == spans.labels
+def _crosses(spans: Spans, flat: Spans) -> Bools:
     first = flat.ends.searchsorted(spans.starts, "right").clip(max=len(flat) - 1)
     last = (flat.starts.searchsorted(spans.ends) - 1).clip(min=0)
     from_left = (flat.starts[first] < spans.starts) & (flat.ends[first] < spans.ends)
     to_right = (flat.starts[last] > spans.starts) & (flat.ends[last] > spans.ends)
-    return repeats | (_overlaps(spans, flat) & (from_left | to_right))
+    return _overlaps(spans, flat) & (from_left | to_right)

@@ -132,7 +132,9 @@ def _merge(some: Offsets, others: Offsets) -> Offsets:
     return np.sort(np.concatenate([some, others]), kind="stable")
 
 
-def _cut_inside(kind: Classes, plain: CodePoints, starts: Offsets, ends: Offsets, cuts: int) -> tuple[Offsets, Offsets]:
+def _cut_inside(
+    kind: Classes, plain: CodePoints, starts: Offsets, ends: Offsets, cuts: int
+) -> tuple[Offsets, Offsets]:
     if not cuts:
         return starts, ends
     edges, _ = inner_edges(kind, plain, starts, ends, cuts)

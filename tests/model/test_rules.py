@@ -53,3 +53,16 @@ def test_the_commands_take_rules(fast, files, tmp_path):
     explained = CliRunner().invoke(app, ["explain", str(fast.model), TEXT, *options]).stdout
     assert '"AB-123456" matches the ORDER pattern "AB-\\d{6}"' in explained
     assert '"Qorvex" is listed as ORG in org' in explained and 'with the id "Q7"' in explained
+
+
+@pytest.mark.parametrize("recipe", ["fast", "memory"])
+def test_a_model_finds_and_explains_names_inside_tokens(train, recipe):
+    texts = [f"They won the {legs}x{length}00m relay." for legs in (3, 4) for length in range(1, 9)]
+    records = [{"text": text, "label": [[15, 19, "LENGTH"]]} for text in texts]
+    run = train(records=records, recipe=recipe)
+    tagger = nerloom.load(run.model)
+    [explanation] = tagger.explain("They won the 5x900m relay.")
+    assert explanation.entity.text == "900m" and explanation.evidence
+    assert tagger.language == "en" and run.f1("dev") == 100
+    if recipe == "memory":
+        assert all("[" in each.text and "relay" in each.text for each in explanation.evidence)

@@ -15,7 +15,7 @@ def spans_of(rows, ruled=False):
     return Spans(starts.astype(int), ends.astype(int), labels, confidence.astype(np.float32), rules=rules)
 
 
-def reference(layers, matches):
+def reference(layers, matches, crossing, repeating):
     learnt = [span for layer in layers for span in layer]
     kept = []
     for start, end, label, sure in sorted(
@@ -30,7 +30,9 @@ def reference(layers, matches):
         (a, b), (c, d) = sorted([span[:2], other[:2]])
         if len(layers) == 1:
             return c < b
-        return a < c < b < d or ((a, b) == (c, d) and (other in ruled or span[2] == other[2]))
+        if (a, b) == (c, d):
+            return other in ruled or not repeating or span[2] == other[2]
+        return a < c < b < d and (other in ruled or not crossing)
 
     for span in learnt:
         if not any(clash(span, other) for other in kept):
@@ -55,6 +57,7 @@ def test_settling_follows_the_reference(depth):
             for start in chance.choices(range(10), k=chance.randint(0, 6))
         ]
         groups = [spans_of(matches[:2], ruled=True), spans_of(matches[2:], ruled=True)]
-        found = settle(list(map(spans_of, layers)), groups, nested=depth > 1)
+        allowed = {name: chance.random() < 0.5 for name in ("crossing", "repeating")}
+        found = settle(list(map(spans_of, layers)), groups, nested=depth > 1, **allowed)
         rows = zip(found.starts, found.ends, found.labels, found.confidence, strict=True)
-        assert list(rows) == reference(layers, matches)
+        assert list(rows) == reference(layers, matches, **allowed)
