@@ -1,9 +1,10 @@
 """What `nerloom.load` returns: a model, with the ways to look into it."""
 
 from collections.abc import Iterable
+from functools import lru_cache, partial
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 from warnings import warn
 
 from nerloom import Paths
@@ -14,6 +15,8 @@ from nerloom.inspection.evidence import Explanation
 from nerloom.inspection.explainer import Explainer
 from nerloom.inspection.suggestion import most_informative
 from nerloom.model.model import Model
+from nerloom.model.packing import PackedModel
+from nerloom.model.rules.base import Rules
 from nerloom.model.rules.book import RuleBook
 
 
@@ -34,6 +37,20 @@ class Tagger(Model):
         )
         return self.with_rules([book])
 
+    def tag_frame[Frame](self, frame: Frame, column: str = "text", *, threshold: float = 0.0) -> Frame:
+        """A polars or pandas frame with a column `entities` added, for the texts in `column`.
+
+        A null text has none. A column that already has that name becomes `input_entities`.
+        """
+        from nerloom.corpus.frames import with_entities  # Arrow is slow to import.
+
+        return with_entities(frame, column, partial(self.tag_many, threshold=threshold))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds the model's files, since a worker on another machine has no folder to load."""
+        assert self.folder is not None
+        return _unpickled, (PackedModel.of(self.folder), self.overlay)
+
     def explain(
         self,
         text: str | Document,
@@ -53,6 +70,20 @@ class Tagger(Model):
         if isinstance(texts, str):
             raise TypeError("suggest takes several texts to choose from, not one.")
         return list(self.tag_many(most_informative(self, texts, count)))
+
+
+def _unpickled(packed: PackedModel, overlay: tuple[Rules, ...]) -> Tagger:
+    return _loaded(packed).with_rules(overlay)
+
+
+@lru_cache(2)
+def _loaded(packed: PackedModel) -> Tagger:
+    """Once in each worker, however many tasks bring the model with them."""
+    if packed.is_in_place():
+        return Tagger.load(packed.folder)
+    tagger = Tagger.load((copy := packed.unpack()).name)
+    vars(tagger)["_temporary_folder"] = copy
+    return tagger
 
 
 def _files(paths: Paths) -> list[Path]:

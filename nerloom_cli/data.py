@@ -11,7 +11,7 @@ from nerloom.base.terminal import printable
 from nerloom.corpus.options import ReadOptions, output_format
 from nerloom_cli.destination import open_output
 from nerloom_cli.options import AsJson, Files, Output, Reading, To, reading_option, with_option_group
-from nerloom_cli.output import print_notes, print_scores
+from nerloom_cli.output import print_notes, print_scores, say
 
 if TYPE_CHECKING:
     from nerloom.corpus.reading import Corpus
@@ -45,7 +45,8 @@ def convert(
     corpus = read_annotated(files, reading.options(predicted=predicted), as_tags=FORMATS[format].as_tags)
     print_notes(corpus)
     with open_output(output, find_files(files)) as stream:
-        write_documents(corpus.documents, stream, format)
+        for loss in write_documents(corpus.documents, stream, format):
+            say(loss)
 
 
 @with_option_group

@@ -15,10 +15,11 @@ from nerloom_cli.options import (
     Model,
     Output,
     Patterns,
-    Reading,
+    RawReading,
     To,
     with_option_group,
 )
+from nerloom_cli.output import say
 
 if TYPE_CHECKING:
     from nerloom.inspection.evidence import Explanation
@@ -63,7 +64,7 @@ def suggest(
     to: To = None,
     output: Output = None,
     *,
-    reading: Reading,
+    reading: RawReading,
 ) -> None:
     """Choose the raw documents most worth annotating next, and write them with the model's entities."""
     from nerloom.corpus.files import find_files
@@ -72,8 +73,9 @@ def suggest(
 
     format = output_format(to, output, "doccano")
     inputs, tagger = find_files(files), nerloom.load(model)
-    chosen = tagger.suggest(read_raw(inputs, reading.options()), count)
+    chosen = tagger.suggest(read_raw(inputs, reading.options(), say=say), count)
     if len(chosen) < count:
         typer.echo(f"Found {len(chosen):,}; copies, blanks and training text are passed over.", err=True)
     with open_output(output, inputs) as stream:
-        write_documents(chosen, stream, format, tagger.language)
+        for loss in write_documents(chosen, stream, format, tagger.language):
+            say(loss)

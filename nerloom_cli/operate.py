@@ -11,7 +11,16 @@ import typer
 from nerloom.base.errors import InputError
 from nerloom.base.terminal import as_typed
 from nerloom_cli.config_options import DEFAULT_CONFIG, ConfigFile, config_path
-from nerloom_cli.options import AsJson, Files, Model, Reading, Tracking, with_option_group
+from nerloom_cli.options import (
+    AsJson,
+    Files,
+    Gazetteers,
+    Model,
+    Patterns,
+    RawReading,
+    Tracking,
+    with_option_group,
+)
 from nerloom_cli.output import say
 
 if TYPE_CHECKING:
@@ -93,16 +102,20 @@ def bulk(
     model: Model,
     files: Files,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="For the shards.")],
-    to: Annotated[str, typer.Option(metavar="FORMAT", help="parquet or jsonl.")] = "parquet",
+    to: Annotated[
+        str | None, typer.Option(metavar="FORMAT", help="parquet (the default), csv or jsonl.")
+    ] = None,
     shard_size: Annotated[int, typer.Option(min=1, help="Characters of text in a shard.")] = 1_000_000,
     config: Annotated[
         Path | None, typer.Option(help=f"Read for dask.address. By default, {DEFAULT_CONFIG} if it is here.")
     ] = None,
     dask: Annotated[str | None, typer.Option(metavar="ADDRESS", help="In place of dask.address.")] = None,
     replace: Annotated[bool, typer.Option("--replace", help="Delete shards of other input.")] = False,
+    gazetteers: Gazetteers = None,
+    patterns: Patterns = None,
     tracking: Tracking = True,
     *,
-    reading: Reading,
+    reading: RawReading,
 ) -> None:
     """Tag many files into a folder of shards. The same command resumes."""
     from flows.hosting.server import Server
@@ -115,9 +128,11 @@ def bulk(
     with progress.shown(resume) as watch, Server(model, wanted=tracking) as server:
         from flows.bulk import bulk_run, bulk_tagging, chain
         from flows.hosting.tracking import launch
-        from tasks.bulk import BulkJob
+        from tasks.bulk import SHARD_FORMATS, BulkJob
 
-        job = BulkJob(model, files, output.resolve(), to, reading.options(), shard_size, replace)
+        to = to or (named if (named := output.suffix[1:].lower()) in SHARD_FORMATS else "parquet")
+        rules = gazetteers or [], patterns or []
+        job = BulkJob(model, files, output.resolve(), to, reading.options(), shard_size, replace, *rules)
         run = bulk_run(job, dask, watch=watch, resume=resume)
         launch(chain, run, job, flow_name=bulk_tagging.name, server=server)
     summary.print_stages(run.stages.values())

@@ -1,7 +1,7 @@
 """The arguments and options that several commands share."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass, is_dataclass, replace
 from functools import wraps
 from inspect import Parameter, Signature, signature
 from pathlib import Path
@@ -43,8 +43,21 @@ TokenColumn = Annotated[
     reading_option("--token-column", "COLUMN", "The number, heading or key of the tokens or text."),
 ]
 TagColumn = Annotated[
-    str | None, reading_option("--tag-column", "COLUMN", "The number, heading or key of the tags or spans.")
+    str | None,
+    reading_option(
+        "--tag-column",
+        "COLUMN",
+        "The number, heading or key of the tags or spans. Several, as in 3,4, may overlap.",
+    ),
 ]
+Documents = Annotated[
+    str | None,
+    reading_option("--documents", "UNIT", "What a document is in raw text: line, paragraph or file."),
+]
+TextColumn = Annotated[
+    str | None, reading_option("--text-column", "COLUMN", "The heading, key or number of a table's texts.")
+]
+IdColumn = Annotated[str | None, reading_option("--id-column", "COLUMN", "That of their ids; by default id.")]
 
 
 @dataclass(frozen=True)
@@ -64,6 +77,23 @@ class Reading:
     def options(self, *, predicted: bool = False) -> ReadOptions:
         encoding = self.encoding or "utf-8"
         return ReadOptions(self.format, encoding, self.tags, self.token_column, self.tag_column, predicted)
+
+
+@dataclass(frozen=True)
+class RawReading(Reading):
+    """How to read files that are to be tagged."""
+
+    documents: Documents = None
+    text_column: TextColumn = None
+    id_column: IdColumn = None
+
+    def options(self, *, predicted: bool = False) -> ReadOptions:
+        return replace(
+            super().options(),
+            documents=self.documents,
+            text_column=self.text_column,
+            id_column=self.id_column,
+        )
 
 
 def with_option_group(command: Callable[..., None]) -> Callable[..., None]:

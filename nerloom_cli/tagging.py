@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +13,17 @@ import nerloom
 from nerloom.corpus.options import WRITE_FORMATS, output_format
 from nerloom_cli.data import read_annotated
 from nerloom_cli.destination import open_output
-from nerloom_cli.options import AsJson, Files, Gazetteers, Model, Output, Patterns, Reading, with_option_group
+from nerloom_cli.options import (
+    AsJson,
+    Files,
+    Gazetteers,
+    Model,
+    Output,
+    Patterns,
+    RawReading,
+    Reading,
+    with_option_group,
+)
 from nerloom_cli.output import print_notes, print_scores, say
 
 Threshold = Annotated[float, typer.Option(min=0, max=1, help="Leave out entities with a lower confidence.")]
@@ -32,21 +43,23 @@ def tag(
     gazetteers: Gazetteers = None,
     patterns: Patterns = None,
     *,
-    reading: Reading,
+    reading: RawReading,
 ) -> None:
-    """Find entities. Plain text is a document a line; an annotated file keeps its tokens."""
+    """Find entities in text, Markdown, HTML or a table's column. An annotated file keeps its tokens."""
     from nerloom.corpus.display import terminal_lines
     from nerloom.corpus.document import Document
     from nerloom.corpus.files import STANDARD_INPUT, find_files
     from nerloom.corpus.reading import read_raw
-    from nerloom.corpus.writing import write_documents
+    from nerloom.corpus.writing import columns_for, write_documents
 
     format = output_format(to, output)
-    inputs = find_files(files or [STANDARD_INPUT])
-    documents = read_raw(inputs, reading.options())
-    tagger = nerloom.load(
-        model, gazetteers=gazetteers, patterns=patterns, encoding=reading.options().encoding
+    inputs, options = (
+        find_files(files or [STANDARD_INPUT], readmes=True),
+        replace(reading.options(), readmes=True),
     )
+    columns = columns_for(format)
+    documents = read_raw(inputs, options, say=say, on_columns=columns.declare if columns else None)
+    tagger = nerloom.load(model, gazetteers=gazetteers, patterns=patterns, encoding=options.encoding)
     if not files and sys.stdin.isatty():
         # Someone who is typing cannot wait for a batch to fill.
         tagged: Iterator[Document] = (tagger.tag(document, threshold=threshold) for document in documents)
@@ -56,7 +69,8 @@ def tag(
         if to is None and stream.isatty():
             stream.writelines(terminal_lines(tagged, colour=not os.environ.get("NO_COLOR")))
         else:
-            write_documents(tagged, stream, format, tagger.language)
+            for loss in write_documents(tagged, stream, format, tagger.language, columns):
+                say(loss)
 
 
 @with_option_group

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import nerloom
@@ -17,9 +17,17 @@ from storage.registry import version_of
 from storage.steps import Step
 from tasks.running.run import Run
 from tasks.running.stage import task
-from tasks.steps.bulk import copy_model, cut_shards, tag_shard
+from tasks.steps.bulk import (
+    COLUMNS,
+    DOCUMENTS_SUFFIX,
+    ROWS_SUFFIX,
+    copy_model,
+    cut_shards,
+    read_rules,
+    tag_shard,
+)
 
-SHARD_FORMATS = ("parquet", "jsonl")
+SHARD_FORMATS = ("parquet", "csv", "jsonl")
 STORE = ".nerloom-bulk"
 
 
@@ -33,12 +41,15 @@ class BulkJob:
     shard_characters: int = 1_000_000
     replace: bool = False
     """Whether the shards of other input may be deleted."""
+    gazetteers: list[Path] = field(default_factory=list)
+    patterns: list[Path] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Split:
     job: BulkJob
     model: Checkpoint
+    rules: Checkpoint | None
     text: Checkpoint
 
 
@@ -58,7 +69,8 @@ def split(run: Run, job: BulkJob) -> Split:
     # Loaded once here, so that a damaged model is reported before any work is done.
     nerloom.load(folder := find_model(job.model).absolute())
     # The output folder may lie inside a folder of input.
-    paths = [path for path in find_files(job.inputs) if not path.resolve().is_relative_to(output.resolve())]
+    found = find_files(job.inputs, readmes=True)
+    paths = [path for path in found if not path.resolve().is_relative_to(output.resolve())]
     if not (files := [InputFile(path.absolute()) for path in paths]):
         raise InputError(f"All the input lies in {output}. Name another folder for the shards.")
     if not job.replace and any(output.glob("part-*")) and (lost := _lost_input(run.store, files)):
@@ -66,20 +78,36 @@ def split(run: Run, job: BulkJob) -> Split:
             f"{output} holds the shards of {lost}, which is not in this input as it was. "
             "Name another folder, or delete those shards with --replace."
         )
-    run.keep_as_private_as(files)
-    model = run.step(Step("model", copy_model, model=Checkpoint(folder, version_of(folder), "the model")))
-    text = run.step(
-        Step("split", cut_shards, files=files, options=job.options, characters=job.shard_characters)
+    lists, patterns = (
+        [InputFile(path.absolute()) for path in find_files(each)] for each in (job.gazetteers, job.patterns)
     )
-    return Split(job, model, text)
+    run.keep_as_private_as([*files, *lists, *patterns])
+    model = run.step(Step("model", copy_model, model=Checkpoint(folder, version_of(folder), "the model")))
+    rules, options = None, replace(job.options, readmes=True)
+    if lists or patterns:
+        rules = run.step(
+            Step(
+                "rules",
+                read_rules,
+                model=model,
+                gazetteers=lists,
+                patterns=patterns,
+                encoding=options.encoding,
+            )
+        )
+    how = {"options": options, "characters": job.shard_characters, "as_table": job.to != "jsonl"}
+    return Split(job, model, rules, run.step(Step("split", cut_shards, files=files, **how)))
 
 
 @task
 def tag(run: Run, cut: Split) -> Tagged:
-    steps = (
-        Step(f"tag/{Path(name).stem}", tag_shard, model=cut.model, shard=cut.text.file(name), to=cut.job.to)
-        for name in cut.text.digests
-    )
+    def step(name: str) -> Step:
+        inputs = {"model": cut.model, "rules": cut.rules, "shard": cut.text.file(name + DOCUMENTS_SUFFIX)}
+        if COLUMNS in cut.text.digests:
+            inputs |= {"rows": cut.text.file(name + ROWS_SUFFIX), "columns": cut.text.file(COLUMNS)}
+        return Step(f"tag/{name}", tag_shard, to=cut.job.to, **inputs)
+
+    steps = (step(Path(name).stem) for name in cut.text.digests if name.endswith(DOCUMENTS_SUFFIX))
     shards = [tagged.file(*tagged.digests) for tagged in run.steps(steps, spread=True)]
     return Tagged({cut.job.output / shard.path.name: shard for shard in shards})
 

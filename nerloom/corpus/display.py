@@ -91,7 +91,9 @@ def html_paragraph(document: Marked, palette: Palette = _NOTEBOOK_PALETTE) -> st
     """Styles are inline, since notebooks drop style sheets. The classes keep MathJax off dollar signs."""
 
     def mark(inside: str, label: str, entity: Any) -> str:
-        title = "" if entity.confidence is None else f' title="confidence {entity.confidence:.2f}"'
+        facts = [] if entity.confidence is None else [f"confidence {entity.confidence:.2f}"]
+        facts += [] if entity.id is None else [f"id {escape(printable(entity.id))}"]
+        title = f' title="{", ".join(facts)}"' if facts else ""
         return (
             f'<mark{title} style="background:hsl({palette[entity.label].hue} 75% 50%/.25);color:inherit;'
             f'padding:{".35em" if "<mark" in inside else ".15em"} .3em;border-radius:.3em">{inside}'
@@ -116,7 +118,7 @@ def _marked(document: Marked, quote: Callable[[str], str], mark: Callable[[str, 
     pieces: list[list[str]] = [[]]  # of the whole text, and then of each open mark
     opened: list[tuple[Any, int]] = []  # each open mark's entity and start
     for edge in sorted({0, len(text), *starting, *(entity.end for entity in entities)}):
-        pieces[-1].append(quote(_visible(text[position:edge])))
+        pieces[-1].append(quote(visible(text[position:edge])))
         position, cut = edge, []
         while any(entity.end <= edge for entity, _ in opened):
             (entity, start), inside = opened.pop(), "".join(pieces.pop())
@@ -130,8 +132,9 @@ def _marked(document: Marked, quote: Callable[[str], str], mark: Callable[[str, 
             else:
                 hidden.append(f"{entity.text} {entity.label}")
     note = f"\n(Nested too deeply to mark above: {', '.join(hidden)})" if hidden else ""
-    return "".join(pieces[0]) + quote(_visible(note))
+    return "".join(pieces[0]) + quote(visible(note))
 
 
-def _visible(text: str) -> str:
+def visible(text: str) -> str:
+    """With its control characters spelled out, but for line feeds and tabs."""
     return re.sub(r"[^\n\t]+", lambda run: printable(run[0]), text.replace("\r\n", "\n"))

@@ -23,56 +23,64 @@ STANDARD_INPUT = Path("-")
 _BLOCK_BYTES = 1 << 20
 _GAPS = re.compile(r'[\s,;|"]+')
 _LITTER = re.compile(
-    r"\..*|~\$.*|.*~|__MACOSX|__pycache__|thumbs\.db|desktop\.ini|icon\r|(readme|licen[cs]e)(\.\w+)?"
+    r"\..*|~\$.*|.*~|__MACOSX|__pycache__|thumbs\.db|desktop\.ini|icon\r"
     r"|(annotation|visual|tools|kb_shortcuts)\.conf",
     re.IGNORECASE,
 )
+_README = re.compile(r"(readme|licen[cs]e)(\.\w+)?", re.IGNORECASE)
 
 
-def find_files(patterns: Iterable[str | Path]) -> list[Path]:
-    """Every file that will be read for these files, folders and globs, each pattern's in sorted order."""
-    files = [file for pattern in patterns for file in _matches(Path(pattern))]
+def find_files(patterns: Iterable[str | Path], *, readmes: bool = False) -> list[Path]:
+    """Every file that will be read for these files, folders and globs, each pattern's in sorted order.
+
+    Beside a corpus a README or licence is no data. Among texts to be tagged it is, which `readmes` says.
+    """
+    files = [file for pattern in patterns for file in _matches(Path(pattern), readmes)]
     return list(dict.fromkeys(each for file in files for each in (file, *_brat_text(file))))
 
 
-def _matches(pattern: Path) -> list[Path]:
+def _matches(pattern: Path, readmes: bool) -> list[Path]:
     if pattern == STANDARD_INPUT or (pattern.exists() and not pattern.is_dir()):
         return [pattern]
     if pattern.is_dir():
-        if files := _files_under(pattern):
+        if files := _files_under(pattern, readmes):
             return files
         raise InputError(f"{pattern}: the folder has no files to read. Add some, or name another.")
     # A folder that exists is meant literally, even if it is called "run [2]".
     root = next((folder for folder in pattern.parents if folder.is_dir()), Path())
     names = glob.glob(str(pattern.relative_to(root)), root_dir=root, recursive=True)  # noqa: PTH207
     found = [root / name for name in sorted(names)]
-    if files := [file for path in found for file in _files_at(path)]:
+    if files := [file for path in found for file in _files_at(path, readmes)]:
         return files
     raise InputError(f"{pattern}: no such file or folder. Check the path.")
 
 
-def _files_under(folder: Path) -> list[Path]:
+def _files_under(folder: Path, readmes: bool) -> list[Path]:
     try:
-        return [file for path in sorted(folder.iterdir()) for file in _files_at(path)]
+        return [file for path in sorted(folder.iterdir()) for file in _files_at(path, readmes)]
     except OSError as error:
         raise InputError(f"{folder}: cannot list the folder ({error.strerror}).") from error
 
 
-def _files_at(path: Path) -> list[Path]:
-    if _LITTER.fullmatch(path.name):
+def _files_at(path: Path, readmes: bool) -> list[Path]:
+    if _is_skipped(path.name, readmes):
         return []
-    return _files_under(path) if path.is_dir() else [path]
+    return _files_under(path, readmes) if path.is_dir() else [path]
 
 
-def with_members(paths: Iterable[Path]) -> list[Path]:
+def _is_skipped(name: str, readmes: bool) -> bool:
+    return bool(_LITTER.fullmatch(name) or (not readmes and _README.fullmatch(name)))
+
+
+def with_members(paths: Iterable[Path], *, readmes: bool = False) -> list[Path]:
     """The paths, with each zip archive replaced by the files in it."""
-    return [each for path in paths for each in (_members(path) if is_archive(path) else [path])]
+    return [each for path in paths for each in (_members(path, readmes) if is_archive(path) else [path])]
 
 
-def _members(archive: Path) -> list[Path]:
+def _members(archive: Path, readmes: bool) -> list[Path]:
     inside = len(archive.parts)
     members = sorted(open_archive(archive).members)
-    if files := [path for path in members if not any(map(_LITTER.fullmatch, path.parts[inside:]))]:
+    if files := [path for path in members if not any(_is_skipped(n, readmes) for n in path.parts[inside:])]:
         return files
     raise InputError(f"{archive}: the archive has no files to read. Add some, or name another.")
 

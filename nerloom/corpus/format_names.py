@@ -6,6 +6,7 @@ READ_FORMATS = {
     **dict.fromkeys(("jsonl", "json", "doccano", "label-studio", "prodigy", "spacy", "huggingface"), "json"),
     "doccano-graphemes": "json",
     **{name: name for name in ("conllu", "brat", "parquet", "docbin", "webanno", "hipe", "ontonotes")},
-    **{name: name for name in ("pubtator", "bioc", "rasa", "inline", "tagged-words", "text")},
+    **{name: name for name in ("pubtator", "bioc", "rasa", "inline", "tagged-words")},
+    **{name: name for name in ("text", "markdown", "html")},
 }
 """Each value, and the row of `formats.catalogue.FORMATS` that it selects."""

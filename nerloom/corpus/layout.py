@@ -134,7 +134,8 @@ def report_unread(source: Source, layout: Layout, tagged: dict[int, Counter[str]
     ]
     if unread and layout.tag is not None and not source.options.tag_column:
         reason = (
-            f"read the tags of column {layout.tag + 1} and not of {', '.join(unread)}; `tag_column` overrides"
+            f"read the tags of column {layout.tag + 1} and not of {', '.join(unread)}; "
+            f"`tag_column` overrides, and {layout.tag + 1},{unread[0]} reads both"
         )
         source.repair(1, reason)
         source.lacks_annotations = True

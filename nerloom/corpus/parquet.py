@@ -10,7 +10,8 @@ import numpy as np
 import polars as pl
 
 from nerloom.base.arrays import offsets_of
-from nerloom.corpus.document import Document, Entity
+from nerloom.corpus.document import Document, Entity, Original
+from nerloom.corpus.formats.json_text import json_text
 from nerloom.corpus.name_lists import NameList
 from nerloom.corpus.source import file_names, whole
 from nerloom.text.tokens import GivenTokens
@@ -43,7 +44,9 @@ def save_documents(documents: Sequence[Document], path: Path, *, with_meta: bool
         columns["covers"] = _string_lists(covered)
     if with_meta and any(each.meta for each in documents):
         # As JSON, because a field may have another type in each record.
-        columns["meta"] = _strings([json.dumps(each.meta, default=str) for each in documents])
+        columns["meta"] = _strings([json_text(each.meta) for each in documents])
+    if any(each.original for each in documents):
+        columns["original"] = _strings([json.dumps(each.original) for each in documents])
     if any(each.tokens for each in documents):
         columns |= _token_columns([each.tokens for each in documents])
     _write(pl.DataFrame(columns), path)
@@ -73,6 +76,9 @@ def load_documents(path: Path) -> list[Document]:
     if "meta" in table:
         for document, meta in zip(documents, table["meta"].to_list(), strict=True):
             document.meta = json.loads(meta)
+    if "original" in table:
+        for document, original in zip(documents, map(json.loads, table["original"]), strict=True):
+            document.original = original and Original(*original)
     return documents
 
 

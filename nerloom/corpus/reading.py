@@ -1,8 +1,9 @@
 """Reading corpora and raw text, in whatever format each file turns out to have."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from nerloom.base.errors import InputError
 from nerloom.base.terminal import printable
@@ -10,6 +11,7 @@ from nerloom.corpus.copies import Copy, keep_best_copies
 from nerloom.corpus.document import Document
 from nerloom.corpus.files import STANDARD_INPUT, suffix_of, text_of_annotations, with_members
 from nerloom.corpus.formats import catalogue
+from nerloom.corpus.layers import merge_layer
 from nerloom.corpus.options import MAX_LABELS, ReadOptions
 from nerloom.corpus.source import Corpus, Dropped, Repair, Source, Standing, file_names, quoted
 
@@ -22,13 +24,14 @@ def read_corpus(paths: Sequence[str | Path], options: ReadOptions = _DEFAULTS) -
     """The annotated documents of some files, with all that gave way or was mended."""
     corpus, copies = Corpus(), list[Copy]()
     for source in _sources(paths, options, annotated=True):
-        documents = list(catalogue.read(source))
-        dropped = sorted(source.dropped, key=lambda each: each.line if isinstance(each.line, int) else 0)
-        if source.lacks_annotations:
-            require_entities(Corpus(documents, dropped), [source.file], options)
+        further = [source.with_options(layer) for layer in options.layers[1:]]
+        own = _read_layer(source)
+        for layer in further:
+            merge_layer(source, own, layer, _read_layer(layer))
+        documents = own.documents
         corpus.documents += documents
-        corpus.dropped += dropped
-        corpus.repairs += source.repairs
+        corpus.dropped += sorted(own.dropped, key=lambda each: each.line if isinstance(each.line, int) else 0)
+        corpus.repairs += own.repairs
         if source.is_export and not options.predicted:
             copies += [Copy(each, source.standings.get(id(each), Standing.ANNOTATED)) for each in documents]
     keep_best_copies(corpus, copies)
@@ -38,20 +41,48 @@ def read_corpus(paths: Sequence[str | Path], options: ReadOptions = _DEFAULTS) -
     return corpus
 
 
-def read_raw(paths: Sequence[str | Path], options: ReadOptions = _DEFAULTS) -> Iterator[Document]:
-    """Documents without entities, streamed: one a line of plain text, or those of an annotated file."""
+def _read_layer(source: Source) -> Corpus:
+    corpus = Corpus(list(catalogue.read(source)), source.dropped, source.repairs)
+    if source.lacks_annotations:
+        require_entities(corpus, [source.file], source.options)
+    return corpus
+
+
+def read_raw(
+    paths: Sequence[str | Path],
+    options: ReadOptions = _DEFAULTS,
+    *,
+    say: Callable[[str], object] | None = None,
+    on_columns: Callable[[Any], None] | None = None,
+) -> Iterator[Document]:
+    """Documents without entities, streamed: those of plain text, markup, tables or annotated files.
+
+    `say` hears each decision that an option could change, for the first file that it applies to.
+    With `on_columns`, which hears each table's header, documents keep their whole `row`.
+    """
+    said: set[str] = set()
+
+    def note(file: str, decision: str) -> None:
+        if say and decision not in said:
+            said.add(decision)
+            say(f"{file}: {decision}")
+
     for source in _sources(paths, options, annotated=False):
+        source.on_note, source.on_columns = note, on_columns
         yield from catalogue.read(source)
 
 
 def _sources(names: Sequence[str | Path], options: ReadOptions, annotated: bool) -> Iterator[Source]:
-    paths = with_members(map(Path, names))
+    paths = with_members(map(Path, names), readmes=options.readmes)
     brat_texts = {text_of_annotations(path) for path in paths if suffix_of(path) == ".ann"}
     named = file_names(map(str, paths))
     for path in paths:
         if path not in brat_texts:
             yield Source(
-                path, options, annotated=annotated, name=named[str(path)] if path != STANDARD_INPUT else ""
+                path,
+                options.layers[0],
+                annotated=annotated,
+                name=named[str(path)] if path != STANDARD_INPUT else "",
             )
 
 

@@ -3,21 +3,21 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice
 from operator import itemgetter
+from typing import Any
 
 from nerloom.base.errors import InputError
 from nerloom.corpus.files import byte_blocks, split_lines
 from nerloom.corpus.limits import MAX_COLUMNS, MAX_WORKBOOK_BYTES
-from nerloom.corpus.options import MAX_RECORD_CHARACTERS
+from nerloom.corpus.options import EXCEL_SUFFIXES, MAX_RECORD_CHARACTERS
 from nerloom.corpus.source import Source
 from nerloom.corpus.workbook_cells import UnreadableWorkbook, workbook_rows
 
-Row = tuple[int, list[str]]
-"""A row's line and its cells, which are trimmed and have no empty ones at the end."""
-
-EXCEL_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+FORMULA, FORMULA_GUARD = r"^\s*[-=+@＝＋－＠]|^[\t\r]", "'"
+"""How a cell starts that a spreadsheet would run, and what we write before it."""
+NUMBER = r"^[-+]?[0-9]+([.,][0-9]+)?([eE][-+]?[0-9]+)?$"
 HEADER_ROWS = 20
 """How far down a header may stand, below titles and notes."""
 _SEPARATORS = ("\t", ";", ",", "|")
@@ -33,9 +33,24 @@ class Padded(str):
     whole: str
 
 
+class Cells(list[str]):
+    """A row's cells, which are trimmed and have no empty ones at the end."""
+
+    values: Sequence[Any] = ()
+    """All of them as the file has them, with a workbook's types."""
+
+
+Row = tuple[int, Cells]
+"""With its line."""
+
+
+def is_workbook(source: Source) -> bool:
+    return source.suffix in EXCEL_SUFFIXES or source.options.format == "excel"
+
+
 def read_sheets(source: Source, is_header: Callable[[list[str]], object]) -> dict[str, Iterator[Row]]:
     """A workbook's visible sheets by title, or a CSV file as one without a title."""
-    if source.suffix in EXCEL_SUFFIXES or source.options.format == "excel":
+    if is_workbook(source):
         return _workbook(source)
     separator = header_separator(source.head, is_header) or _steadiest_separator(source.head)
     return {"": islice(_csv_rows(source, separator), bool(_DECLARED.match(source.head)), None)}
@@ -115,12 +130,19 @@ def _quoted_cells(line: str) -> str:
     return '"' + line.rstrip("\r\n").replace('"', '""').replace("\t", '"\t"') + '"\n'
 
 
-def _trimmed(whole: list[str]) -> list[str]:
-    cells = list(map(str.strip, whole))
+def _trimmed(whole: list[str]) -> Cells:
+    cells = Cells(map(str.strip, whole))
     if cells != whole:
-        cells = [each if len(each.strip()) == len(each) else _padded(each) for each in whole]
+        cells = Cells(each if len(each.strip()) == len(each) else _padded(each) for each in whole)
     while cells and not cells[-1]:
         cells.pop()
+    cells.values = whole
+    return cells
+
+
+def _typed(values: list[Any]) -> Cells:
+    cells = _trimmed(["" if value is None else str(value) for value in values])
+    cells.values = values
     return cells
 
 
@@ -134,7 +156,7 @@ def _workbook(source: Source) -> dict[str, Iterator[Row]]:
     rows = workbook_rows(b"".join(byte_blocks(source.path)), MAX_WORKBOOK_BYTES)
     try:
         return {
-            title: _with_blank_rows([(number, _trimmed(cells)) for _, number, cells in sheet])
+            title: _with_blank_rows([(number, _typed(cells)) for _, number, cells in sheet])
             for title, sheet in groupby(rows, itemgetter(0))
         }
     except UnreadableWorkbook as error:
@@ -150,6 +172,6 @@ def _workbook(source: Source) -> dict[str, Iterator[Row]]:
 def _with_blank_rows(rows: Iterable[Row]) -> Iterator[Row]:
     last = 0
     for number, cells in rows:
-        yield from ((blank, []) for blank in range(last + 1, number))
+        yield from ((blank, _typed([None])) for blank in range(last + 1, number))
         yield number, cells
         last = number

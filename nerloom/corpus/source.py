@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cache, cached_property
-from itertools import chain
+from itertools import chain, tee
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nerloom.base.errors import InputError
 from nerloom.base.terminal import printable
@@ -139,6 +139,8 @@ def line_at(document: Document, offset: int) -> Line:
 
 
 def line_of(document: Document, entity: Entity) -> Line:
+    if document.entity_lines and document.tokens is None:
+        return document.entity_lines.get(entity[:3], document.line)
     return (document.entity_lines or {}).get(entity[:3]) or line_at(document, entity.start)
 
 
@@ -161,7 +163,17 @@ class Source:
         """By `id`, for those documents of an export that are less than annotated."""
         self.lacks_annotations = False
         """Set by the reader if a record has no field for entities, not even an empty one."""
+        self.on_note: Callable[[str, str], None] | None = None
+        """Hears the file, and what was decided about how to read it."""
+        self.on_columns: Callable[[Any], None] | None = None
+        """Hears a table's header. If it is set, documents keep their whole `row`."""
         self._blocks = text_blocks(path, options.encoding)
+
+    def with_options(self, options: ReadOptions) -> Source:
+        """Another reading of a file that has not been read yet, even if it is a pipe."""
+        other = Source(self.path, options, annotated=self.annotated, name=self._name)
+        self._blocks, other._blocks = tee(self._blocks)
+        return other
 
     @cached_property
     def head(self) -> str:
@@ -208,6 +220,10 @@ class Source:
 
     def drop(self, line: Line, reason: str, text: str, label: str | None = None) -> None:
         self.dropped.append(Dropped(self.file, line, reason, text, label))
+
+    def tell(self, decision: str) -> None:
+        if self.on_note:
+            self.on_note(self.file, decision)
 
     def repair(self, line: Line, reason: str) -> None:
         if self.annotated:

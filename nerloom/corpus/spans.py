@@ -28,6 +28,7 @@ class Span(NamedTuple):
     surface: str | None = None
     confidence: float | None = None
     name: str = "the span"
+    id: str | None = None
 
 
 class Annotated(NamedTuple):
@@ -206,7 +207,7 @@ def trimmed(source: Source, text: str, spans: Sequence[Span]) -> Iterator[tuple[
         if name != found:
             source.repair(span.line, "white space was trimmed from a span")
         start = span.start + found.index(name)
-        yield Entity(start, start + len(name), span.label, name, span.confidence), span.line
+        yield Entity(start, start + len(name), span.label, name, span.confidence, span.id), span.line
 
 
 def set_entities(source: Source, document: Document, spans: Sequence[Span]) -> None:

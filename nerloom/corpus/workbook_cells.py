@@ -10,6 +10,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import date, datetime, time, timedelta
 from typing import Any
 
 
@@ -17,7 +18,7 @@ class UnreadableWorkbook(Exception):
     """Holds the reader's complaint, or nothing if the reader ran out of memory."""
 
 
-def workbook_rows(data: bytes, most_bytes: int) -> Iterator[tuple[str, int, list[str]]]:
+def workbook_rows(data: bytes, most_bytes: int) -> Iterator[tuple[str, int, list[Any]]]:
     """The title, number and cells of each row that holds anything, in the visible sheets."""
     command, pipe = [sys.executable, "-P", __file__, str(most_bytes)], subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as reader:
@@ -26,7 +27,7 @@ def workbook_rows(data: bytes, most_bytes: int) -> Iterator[tuple[str, int, list
             reader.stdin.write(data)
         for line in reader.stdout:
             if line.endswith(b"\n"):
-                if isinstance(row := json.loads(line), str):
+                if isinstance(row := json.loads(line, object_hook=_moment), str):
                     raise UnreadableWorkbook(row)
                 yield row
     if reader.returncode:
@@ -42,7 +43,7 @@ def _rows(data: bytes) -> Iterator[object]:
             sheet = book.get_sheet_by_name(title, load_merged_cells=False)
             for number, row in enumerate(sheet.iter_rows() if sheet.start else (), 1):
                 if row.count("") < len(row):
-                    yield title, number, [""] * (sheet.total_width + 1 - len(row)) + list(map(_text, row))
+                    yield title, number, [None] * (sheet.total_width + 1 - len(row)) + list(map(_value, row))
     except MemoryError:
         raise
     except BaseException as error:  # A panic in Rust is no Exception.
@@ -51,9 +52,22 @@ def _rows(data: bytes) -> Iterator[object]:
         yield str(error)
 
 
-def _text(cell: Any) -> str:
-    """Excel holds every number as a float."""
-    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+def _value(cell: Any) -> object:
+    """As JSON can carry it. Excel holds every number as a float."""
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e16:
+        return int(cell)
+    if isinstance(cell, timedelta):
+        return {"timedelta": cell.total_seconds()}
+    if isinstance(cell, date | time):
+        return {type(cell).__name__: cell.isoformat()}
+    return None if cell == "" else cell
+
+
+def _moment(carried: dict[str, Any]) -> object:
+    [(kind, value)] = carried.items()
+    if kind == "timedelta":
+        return timedelta(seconds=value)
+    return {"date": date, "datetime": datetime, "time": time}[kind].fromisoformat(value)  # type: ignore[attr-defined]
 
 
 if __name__ == "__main__":

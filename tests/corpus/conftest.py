@@ -2,9 +2,14 @@ import io
 
 import openpyxl
 import pytest
+from typer.testing import CliRunner
 
+import flows
+from nerloom.config import load_config
 from nerloom.corpus.files import find_files
 from nerloom.corpus.reading import ReadOptions, read_corpus
+from nerloom.sample import FOLDER
+from nerloom_cli.main import app
 
 
 @pytest.fixture
@@ -52,3 +57,24 @@ def workbook():
         return stream.getvalue()
 
     return workbook
+
+
+@pytest.fixture(scope="session")
+def model(tmp_path_factory):
+    """The storage folder of a model of the English sample."""
+    storage = tmp_path_factory.mktemp("model") / "store"
+    settings = {"data.train": FOLDER / "en/train.jsonl", "language": "en", "storage": storage}
+    flows.train(load_config(None, settings), tracking=False)
+    return storage
+
+
+@pytest.fixture
+def tag(model, save):
+    """Runs `nerloom tag`, with a list that makes sure of some names."""
+    names = save("names.csv", "name,label,id\nAda Müller,PER,Q1\nNew York,LOC,\nAT&T,ORG,\n")
+
+    def tag(*words, **how):
+        words = ["tag", model, *words, "--gazetteers", names]
+        return CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False, **how)
+
+    return tag

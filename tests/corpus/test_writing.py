@@ -53,11 +53,13 @@ def written(documents, format):
     return stream.getvalue()
 
 
-@pytest.mark.parametrize("format", [name for name in FORMATS if name not in ("html", "spacy")])
+@pytest.mark.parametrize(
+    "format", [name for name in WRITE_FORMATS if name not in ("parquet", "html", "spacy", "redacted")]
+)
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
 @given(given=st.lists(documents(), max_size=4))
 def test_writing_then_reading_keeps_every_span(read, format, given):
-    back = read("out", written(given, format), predicted=True).documents
+    back = read("out.csv" if format == "csv" else "out", written(given, format), predicted=True).documents
     scores = score(given, back)
     assert scores.correct == scores.predicted == sum(len(each.entities) for each in given)
     if format != "conll":
@@ -99,6 +101,6 @@ def test_conll_keeps_given_tokens_and_documents(read, text):
 
 
 def test_unknown_format_names_the_known_ones():
-    assert tuple(FORMATS) == WRITE_FORMATS
-    with pytest.raises(InputError, match="jsonl, conll, doccano"):
+    assert tuple(name for name in FORMATS if "." not in name) == WRITE_FORMATS
+    with pytest.raises(InputError, match="jsonl, csv, parquet"):
         written([], "xml")

@@ -1,14 +1,18 @@
 import json
 import shutil
 from contextlib import closing
+from datetime import date
 
 import polars as pl
 import pytest
+from typer.testing import CliRunner
 
 import nerloom
 from benchmarks.resilience import bulk_cost
 from flows.bulk import bulk_run, chain
 from nerloom.base.errors import InputError
+from nerloom.corpus.options import ReadOptions
+from nerloom_cli.main import app
 from tasks.bulk import BulkJob
 
 
@@ -38,6 +42,12 @@ def bulk(trained_sample, tmp_path):
 def read_shards(folder, to):
     paths = sorted(folder.glob("part-*"))
     assert len(paths) > 1 and {path.suffix for path in paths} == {f".{to}"}
+    return read_rows(paths, to)
+
+
+def read_rows(paths, to):
+    if to == "csv":
+        return pl.read_csv(paths, infer_schema=False).to_dicts()
     if to == "parquet":
         return pl.read_parquet(paths).to_dicts()
     return [json.loads(line) for path in paths for line in path.read_text().splitlines()]
@@ -45,13 +55,42 @@ def read_shards(folder, to):
 
 def test_shards_hold_what_the_tagger_finds_in_order(trained_sample, texts, bulk, tmp_path):
     tagged = nerloom.load(trained_sample.storage).tag_many(texts)
-    fields = "start", "end", "label", "text", "confidence"
-    expected = [
-        (each.text, [dict(zip(fields, entity, strict=False)) for entity in each.entities]) for each in tagged
-    ]
+    expected = [(document.text, [entity._asdict() for entity in document.entities]) for document in tagged]
     for to in ("parquet", "jsonl"):
         bulk(to=to)
-        assert [(row["text"], row["entities"]) for row in read_shards(tmp_path / "out", to)] == expected
+        rows = read_shards(tmp_path / "out", to)
+        assert [(row["text"], [{"id": None} | each for each in row["entities"]]) for row in rows] == expected
+
+
+@pytest.mark.parametrize("to", ["parquet", "csv", "jsonl"])
+def test_tables_and_pages_come_out_as_from_tag_with_the_same_columns_in_every_shard(
+    trained_sample, texts, bulk, tmp_path, to
+):
+    shutil.rmtree(inputs := tmp_path / "in")
+    inputs.mkdir()
+    days = [date(2026, 1, 1 + number % 28) for number in range(60)]
+    pl.DataFrame({"n": range(60), "body": [None, *texts[1:]], "day": days}).write_parquet(
+        inputs / "a.parquet"
+    )
+    (inputs / "b.jsonl").write_text('{"n": 0.5, "body": "=Order AB-123456 for Qorvane", "late": true}\n')
+    (inputs / "README.md").write_text("# About\n\nBy [Qorvane](https://example.org).\n")
+    (lists := tmp_path / "lists.csv").write_text("name,label,id\nQorvane,ORG,Q1\n")
+    (patterns := tmp_path / "patterns.yaml").write_text("ORDER: ['AB-\\d{6}']")
+    bulk(to=to, options=ReadOptions(text_column="body"), gazetteers=[lists], patterns=[patterns])
+    whole = tmp_path / f"part-0.{to}"
+    words = [
+        trained_sample.storage,
+        inputs,
+        "--text-column=body",
+        "--gazetteers",
+        lists,
+        "--patterns",
+        patterns,
+    ]
+    CliRunner().invoke(app, ["tag", *map(str, words), "-o", str(whole)], catch_exceptions=False)
+    rows = read_shards(tmp_path / "out", to)
+    assert rows == read_rows([whole], to) and len(rows) == 62
+    assert "Q1" in str(rows[0]["entities"]) and "ORDER" in str(rows[-1]["entities"])
 
 
 def test_a_second_run_redoes_only_what_is_missing(texts, bulk, tmp_path):

@@ -15,6 +15,7 @@ from nerloom.corpus.formats import (
     inline,
     json_files,
     ontonotes,
+    prose,
     pubtator,
     rasa,
     records,
@@ -22,7 +23,7 @@ from nerloom.corpus.formats import (
     tagged_words,
     webanno,
 )
-from nerloom.corpus.sheets import EXCEL_SUFFIXES
+from nerloom.corpus.options import EXCEL_SUFFIXES
 from nerloom.corpus.source import Source
 
 
@@ -34,15 +35,13 @@ class Format(NamedTuple):
     """Whether the start of a file is in this format."""
 
 
-def _read_text(source: Source) -> Iterator[Document]:
-    return (source.document(line, number) for number, line in enumerate(source.lines(), 1))
-
-
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 FORMATS = {
     "brat": Format(brat.read, (".ann",)),
     "parquet": Format(records.read_parquet, (".parquet",)),
     "docbin": Format(docbin.read, (".spacy",)),
+    "markdown": Format(prose.read_markdown, fits=prose.is_markdown),
+    "html": Format(prose.read_html, fits=prose.is_html),
     "bioc": Format(bioc.read, _JSON_SUFFIXES, bioc.fits),
     "json": Format(records.read_json, _JSON_SUFFIXES, lambda source: json_files.START.match(source.head)),
     "webanno": Format(webanno.read, fits=webanno.fits),
@@ -55,7 +54,7 @@ FORMATS = {
     "tagged-words": Format(tagged_words.read, fits=tagged_words.fits),
     "inline": Format(inline.read, fits=inline.fits),
     "columns": Format(columns.read, fits=columns.fits),
-    "text": Format(_read_text),
+    "text": Format(prose.read_plain),
 }
 """In the order in which they are tried."""
 

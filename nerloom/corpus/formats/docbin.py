@@ -20,7 +20,9 @@ from nerloom.corpus.token_rows import TokenRows, token_documents
 
 SPAN_GROUP = "sc"
 """Where spaCy's span categoriser looks for spans, which unlike `doc.ents` may overlap."""
-_ID, _META = "nerloom_id", "nerloom_meta"
+_PARTIAL_GROUP = "nerloom_partial"
+"""For a text that is only partly annotated, since the categoriser would take its spans for all there are."""
+_ID, _META, _COVERS = "nerloom_id", "nerloom_meta", "nerloom_covers"
 _BATCH_CHARACTERS = 500_000
 _STEP_BYTES = 1 << 14
 
@@ -67,7 +69,7 @@ def _groups(source: Source, doc: Any) -> list[str]:
     filled = [name for name, group in doc.spans.items() if len(group)]
     if chosen := source.options.tag_column:
         return [name for name in filled if name == chosen]
-    if not doc.ents and len(filled) == 1:
+    if (not doc.ents and len(filled) == 1) or filled == [_PARTIAL_GROUP]:
         return filled
     own = {(span.start, span.end, span.label) for span in doc.spans.get(SPAN_GROUP, ())}
     return [SPAN_GROUP] if own and all((span.start, span.end, span.label) in own for span in doc.ents) else []
@@ -99,7 +101,9 @@ def _document(source: Source, number: int, doc: Any) -> Document:
         if not all(span.label for span in spans):
             raise source.error(number, "a span has no label. Name the group of entities with `tag_column`.")
         set_entities(source, document, spans)
-        if not doc.spans and _is_partial(doc):
+        if isinstance(covers := doc.user_data.get(_COVERS), list | tuple):
+            document.covers = frozenset(map(str, covers))
+        elif not doc.spans and _is_partial(doc):
             document.covers = frozenset()
     return document
 
@@ -158,10 +162,11 @@ def _doc(spacy: Any, vocab: Any, document: Document, token_edges: Iterable[int])
             words.append(text[start + spaced : end])
             spaces.append(False)
     doc = spacy.tokens.Doc(vocab, words, spaces)
-    spans = {entity: doc.char_span(*entity[:3]) for entity in document.entities}
+    spans = {entity: doc.char_span(*entity[:3], span_id=entity.id or 0) for entity in document.entities}
     flat = [spans[entity] for entity in flatten(document.entities)[0]]
     doc.set_ents(flat, default="outside" if document.covers is None else "missing")
-    if document.covers is None:
-        doc.spans[SPAN_GROUP] = list(spans.values())
+    doc.spans[SPAN_GROUP if document.covers is None else _PARTIAL_GROUP] = list(spans.values())
+    if document.covers is not None:
+        doc.user_data[_COVERS] = sorted(document.covers)
     doc.user_data |= {_ID: whole(document.id), _META: whole(json_text(document.meta))}
     return doc

@@ -2,11 +2,26 @@
 
 import json
 import re
+from base64 import b64encode
+from collections.abc import Iterable
+from datetime import date, time
+from json.encoder import encode_basestring as _string
+
+from nerloom.corpus.document import Entity
 
 # JSON allows these unescaped, but terminals obey some, line readers break at some, and UTF-8 lacks the rest.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+
+
+def _spelled(value: object) -> str:
+    """A value for which JSON has no type."""
+    if isinstance(value, bytes):
+        return b64encode(value).decode()
+    return value.isoformat() if isinstance(value, date | time) else str(value)
+
+
 _ENCODERS = {
-    only: json.JSONEncoder(ensure_ascii=only, allow_nan=False, default=str) for only in (False, True)
+    only: json.JSONEncoder(ensure_ascii=only, allow_nan=False, default=_spelled) for only in (False, True)
 }
 
 
@@ -15,8 +30,27 @@ def json_text(value: object, *, only_ascii: bool = False) -> str:
     try:
         return escaped(_ENCODERS[only_ascii].encode(value))
     except ValueError:
-        finite = json.loads(json.dumps(value, default=str), parse_constant=lambda _: None)
+        finite = json.loads(json.dumps(value, default=_spelled), parse_constant=lambda _: None)
         return json_text(finite, only_ascii=only_ascii)
+
+
+def as_text(value: object) -> str:
+    """A cell of any type, where text is needed."""
+    if value is None or isinstance(value, str):
+        return value or ""
+    return json_text(value) if isinstance(value, bool | list | tuple | dict) else _spelled(value)
+
+
+def entities_json(entities: Iterable[Entity]) -> str:
+    return f"[{', '.join(map(_entity_json, entities))}]"
+
+
+def _entity_json(entity: Entity) -> str:
+    start, end, label, text, confidence, id = entity
+    rest = "" if confidence is None else f', "confidence": {float(confidence)}'
+    if id is not None:
+        rest += f', "id": {_string(id)}'
+    return f'{{"start": {start}, "end": {end}, "label": {_string(label)}, "text": {_string(text)}{rest}}}'
 
 
 def escaped(line: str) -> str:

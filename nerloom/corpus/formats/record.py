@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from nerloom.corpus.countings import CODE_POINTS, Counting
-from nerloom.corpus.document import Document, Line
+from nerloom.corpus.document import Document, Line, TableRow
 from nerloom.corpus.layout import heading
 from nerloom.corpus.source import Source, whole
 from nerloom.corpus.spans import Span
@@ -21,6 +21,11 @@ class Record:
     """Keys are asked for as `heading` spells them. The attributes are filled in as the fields are read."""
 
     text: str | None = None
+    text_key = ""
+    id: str | None = None
+    """Where `id_column` names its key."""
+    cells: dict[str, Any] | None = None
+    """All the fields, where they are to be written as a table's row."""
     sentences: list[list[Any]] | None = None
     """The tokens of each sentence."""
     tags: list[list[Any]] | None = None
@@ -67,7 +72,7 @@ class Record:
         self.keys = spellings(tuple(self.fields))
 
     def take_id(self) -> str | None:
-        id = self.take(("id",), (str, int))
+        id = self.take(("id",), (str, int)) if self.id is None else self.id or None
         return None if id is None else whole(str(id))
 
     def meta(self) -> dict[str, Any]:
@@ -80,4 +85,6 @@ class Record:
     def document(self, source: Source, text: str) -> Document:
         document = source.document(text, self.line, self.take_id())
         document.meta = self.meta()
+        if self.cells is not None and self.text_key:
+            document.row = TableRow(self.cells, self.text_key)
         return document

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from nerloom.corpus.document import Line
+from nerloom.corpus.formats.json_text import as_text
 from nerloom.corpus.formats.record import Record, spellings
 from nerloom.corpus.layout import heading
 from nerloom.corpus.source import Source, quoted, whole
@@ -94,13 +95,26 @@ def text_key(source: Source, fields: dict[str, Any]) -> str | None:
 def no_text(source: Source, line: Line, keys: Iterable[Any]) -> Exception:
     wanted, present = source.options.token_column or "text", ", ".join(map(str, keys))
     remedy = "Add it, or name the key of the text or tokens with `token_column`."
+    if not source.annotated:
+        remedy = "Add it, or name the key of the text with --text-column."
     return source.error(line, f"the record has no {quoted(wanted)}, only {quoted(present, 200)}. {remedy}")
 
 
-def take_text(source: Source, record: Record) -> str:
-    if (key := text_key(source, record.fields)) is None:
+def take_text(source: Source, record: Record, earlier_key: str = "") -> str:
+    """In raw text a null is an empty text, and so is the lack of the key that earlier records had."""
+    key = text_key(source, record.fields)
+    if not source.annotated and (key is None or heading(key) not in TEXT_KEYS):
+        usual = [heading(source.options.token_column)] if source.options.token_column else TEXT_KEYS
+        plain = (record.keys[each] for each in usual if each in record.keys and _is_plain(record.get(each)))
+        key = next(plain, earlier_key if earlier_key and earlier_key not in record.fields else key)
+    if key is None:
         raise no_text(source, record.line, record.written_keys)
-    return mended(source, record.line, record.fields.pop(key))
+    record.text_key = key
+    return mended(source, record.line, as_text(record.fields.pop(key, None)))
+
+
+def _is_plain(value: object) -> bool:
+    return not isinstance(value, list | dict)
 
 
 def mended(source: Source, line: Line, text: str) -> str:
@@ -117,6 +131,14 @@ def is_span(item: Any) -> bool:
         case [int(), int(), str(), *_]:
             return True
     return False
+
+
+def holds_spans(key: str, values: list[Any]) -> bool:
+    """Whether a column with these first values is an annotation."""
+    lists = [value for value in values if value and not isinstance(value, str | int | float)]
+    if not lists:
+        return heading(key) in ("entities", "spans") and [] in values
+    return all(isinstance(each, list) and is_span(each[0]) for each in lists)
 
 
 class _Found(NamedTuple):
@@ -258,7 +280,9 @@ def spans_of(source: Source, line: Line, text: str, items: Iterable[Any]) -> lis
         confidence = (
             float(confidence) if isinstance(confidence, (int, float)) and 0 <= confidence <= 1 else None
         )
-        found = [Span(start, end, label, line, surface, confidence) for label in labels]
+        # Tools number their spans under "id" too. Beside a confidence it is ours: what a list calls the name.
+        id = whole(item["id"]) if confidence is not None and isinstance(item.get("id"), str) else None
+        found = [Span(start, end, label, line, surface, confidence, id=id) for label in labels]
         if keys.answer and (reason := refusal(item[keys.answer])):
             drop_spans(source, reason, text, found)
         else:

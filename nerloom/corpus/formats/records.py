@@ -1,13 +1,15 @@
 """Records in any of the shapes that tools write, recognised one by one."""
 
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from functools import partial
+from itertools import chain, groupby
 from typing import Any
 
 from nerloom.corpus.countings import GRAPHEMES
 from nerloom.corpus.document import Document, Line
-from nerloom.corpus.formats import label_studio, token_records
+from nerloom.corpus.formats import label_studio, raw_rows, token_records
 from nerloom.corpus.formats.json_files import Records, json_records, parquet_records
+from nerloom.corpus.formats.json_text import as_text
 from nerloom.corpus.formats.record import Record
 from nerloom.corpus.formats.record_spans import SpanFinder, mended, spans_of, take_text
 from nerloom.corpus.formats.shapes import shapes_with
@@ -17,6 +19,8 @@ from nerloom.corpus.source import Source, Standing, quoted
 from nerloom.corpus.spans import Annotated, drop_spans, place_spans
 
 _OWN_KEYS = {"id", "text", "entities", "covers", "meta"}
+_RECORDS_WITHOUT_KEY = 10_000
+"""Some writers leave out the key of a null, so the first records may lack one that is rightly named."""
 
 
 def read_json(source: Source) -> Iterator[Document]:
@@ -24,20 +28,36 @@ def read_json(source: Source) -> Iterator[Document]:
 
 
 def read_parquet(source: Source) -> Iterator[Document]:
-    return record_documents(source, parquet_records(source))
+    rows = None if source.annotated else raw_rows.parquet_documents(source)
+    return rows or record_documents(source, parquet_records(source))
 
 
 def record_documents(source: Source, values: Records) -> Iterator[Document]:
-    finder = SpanFinder(source)
-    for are_tasks, run in groupby(_records(source, values), label_studio.is_task):
+    finder, text_key = SpanFinder(source), ""
+
+    def read_fields(record: Record) -> Record:
+        nonlocal text_key
+        text_key = _read_fields(source, record, finder, text_key).text_key
+        return record
+
+    for are_tasks, run in groupby(_records(source, values), partial(_is_task, source)):
         if are_tasks:
             yield from label_studio.task_documents(source, run)
             continue
-        records = _gold(source, (_read_fields(source, record, finder) for record in run))
+        records = _gold(source, map(read_fields, _with_named_keys(source, run)))
         if source.annotated:
             records = token_records.with_units_settled(list(records))
         for are_tokens, alike in groupby(records, lambda record: record.text is None):
             yield from (token_records.documents if are_tokens else _text_documents)(source, alike)
+
+
+def _is_task(source: Source, record: Record) -> bool:
+    """A user's own record may have an object under "data" too, beside its text."""
+    wanted = source.options.text_column
+    if wanted and raw_rows.find_column(record.written_keys, wanted) is not None:
+        return False
+    is_own = not source.annotated and "text" in record.fields and "annotationid" not in record.keys
+    return not is_own and label_studio.is_task(record)
 
 
 def _records(source: Source, values: Records) -> Iterator[Record]:
@@ -80,8 +100,46 @@ def _is_wrapper(item: tuple[str, Any]) -> bool:
     return not is_utterance and heading(str(key)) not in HEADINGS["token"]
 
 
-def _read_fields(source: Source, record: Record, finder: SpanFinder) -> Record:
+def _with_named_keys(source: Source, records: Iterator[Record]) -> Iterator[Record]:
+    """The records, with their id and text taken already if the options name their keys."""
+    keys: dict[str, str] = {}
+    for role, wanted in (("text", source.options.text_column), ("id", source.options.id_column)):
+        if wanted:
+            keys[role], records = _key_named(source, records, wanted, role)
+    for record in records:
+        if source.on_columns:
+            record.cells = dict(record.fields)
+        if "id" in keys:
+            record.id = as_text(record.fields.get(keys["id"]))
+            record.fields.pop(keys["id"] if keys["id"] != keys.get("text") else None, None)  # type: ignore[arg-type]
+        if key := keys.get("text"):
+            if isinstance(text := record.fields.pop(key, None), list | dict):
+                raise source.error(record.line, f"{quoted(key)} holds {quoted(text)}. Name a key of text.")
+            record.text, record.text_key = as_text(text), key
+        yield record
+
+
+def _key_named(
+    source: Source, records: Iterator[Record], wanted: str, role: str
+) -> tuple[str, Iterator[Record]]:
+    """The key as it is written, and all the records."""
+    seen: list[Record] = []
+    for record in records:
+        seen.append(record)
+        if (key := raw_rows.find_column(record.written_keys, wanted)) is not None:
+            return key, chain(seen, records)
+        if len(seen) > _RECORDS_WITHOUT_KEY:
+            break
+    raise raw_rows.no_column(source, [*dict.fromkeys(chain(*(each.fields for each in seen)))], wanted, role)
+
+
+def _read_fields(source: Source, record: Record, finder: SpanFinder, earlier_text_key: str) -> Record:
     """Fill in the record's text or tokens, and its tags or spans."""
+    # Where the text's key was named, the other fields are the user's, and no tool's.
+    if record.text is not None and not source.annotated:
+        finder.take(record)
+        record.text = mended(source, record.line, record.text)
+        return record
     for shape in shapes_with(record.written_keys):
         shape(source, record)
     token_records.take_tokens(source, record)
@@ -90,7 +148,7 @@ def _read_fields(source: Source, record: Record, finder: SpanFinder) -> Record:
     if record.text is not None:
         record.text = mended(source, record.line, record.text)
     elif record.sentences is None:
-        record.text = take_text(source, record)
+        record.text = take_text(source, record, earlier_text_key)
     if not source.annotated:
         return record
     if record.items is None and record.tags is None:

@@ -18,6 +18,8 @@ from nerloom.corpus.source import Source
 def _nerloom(source: Source, record: Record) -> None:
     if (covers := record.take(["covers"], list)) is not None and source.annotated:
         record.covers = frozenset(map(str, covers))
+    if not record.get("covers"):  # A table's cell for a text that is completely annotated.
+        record.discard("covers")
 
 
 def _doccano(source: Source, record: Record) -> None:

@@ -2,16 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 
 from nerloom.corpus.document import Document
+from nerloom.corpus.formats import raw_rows
 from nerloom.corpus.formats.columns import DOCUMENT_MARK
 from nerloom.corpus.formats.record_spans import TEXT_KEYS
 from nerloom.corpus.formats.records import record_documents
 from nerloom.corpus.formats.text_rows import SAMPLE_ROWS, has_offsets, text_records
 from nerloom.corpus.layout import (
+    HEADINGS,
     Layout,
     commonest_width,
     heading,
@@ -21,7 +23,17 @@ from nerloom.corpus.layout import (
     report_unread,
     with_label_column,
 )
-from nerloom.corpus.sheets import HEADER_ROWS, Row, cell, header_separator, peek, read_sheets
+from nerloom.corpus.sheets import (
+    FORMULA,
+    FORMULA_GUARD,
+    HEADER_ROWS,
+    Cells,
+    Row,
+    cell,
+    header_separator,
+    peek,
+    read_sheets,
+)
 from nerloom.corpus.source import Source
 from nerloom.corpus.tags import is_integer, is_joined, is_tag, whole_tag
 from nerloom.corpus.token_rows import TokenRows, token_documents
@@ -29,11 +41,16 @@ from nerloom.corpus.token_rows import TokenRows, token_documents
 _FENCE = ["```"]
 """Left below a table that was copied from Markdown."""
 _LAYOUT_ROWS = 2_000
+_GUARDED = re.compile(f"{FORMULA_GUARD}(?={FORMULA.replace('|^', '|').removeprefix('^')})")
 _TAG_CELL = re.compile(r'[\t,;|] ?"?(O|[BI]-[^\s,;|"]+)"?([\t,;|]|\r?$)|^"?O"?[\t,;|]', re.MULTILINE)
 
 
 def looks_like_table(source: Source) -> bool:
     """Whether a file that is not named as a table has a header, and tags to show that it is no prose."""
+    if source.options.text_column:
+        return source.suffix == ".tsv" or bool(
+            header_separator(source.head, lambda row: _is_header(source, row))
+        )
     if source.suffix == ".tsv":
         misnamed = "\t" not in source.head and _TAG_CELL.search(source.head) is not None
         return misnamed or header_separator(source.head, lambda row: _is_header(source, row)) is not None
@@ -51,15 +68,23 @@ def read(source: Source) -> Iterator[Document]:
             yield from _read_below(source, top[at][1], islice(rows, at + 1, None))
         elif any(row is not None for row in headers.values()):
             source.repair(1, "a sheet without a header was skipped")
+            source.tell("a sheet without a column of text is skipped.")
+        elif source.options.text_column:
+            widest = max((cells for _, cells in top), key=len, default=Cells())
+            raise raw_rows.no_column(source, widest, source.options.text_column)
         else:
             yield from _read_without_header(source, rows)
 
 
 def _is_header(source: Source, row: list[str]) -> bool:
+    if wanted := source.options.text_column:
+        return raw_rows.find_column(row, wanted) is not None
     if layout_from_header(source, row):
         return True
     keys = [heading(source.options.token_column)] if source.options.token_column else TEXT_KEYS
-    return any(heading(cell) in keys for cell in row) and not any(map(is_tag, row))
+    # "E-Mail" and "s_name" are headings, though they could be tags.
+    tags = (cell for cell in row if is_tag(cell) and (cell[0] in "BI" or cell[1:] == cell[1:].upper()))
+    return any(heading(cell) in keys for cell in row) and not any(tags)
 
 
 def _header_row(source: Source, top: list[Row]) -> int | None:
@@ -68,7 +93,10 @@ def _header_row(source: Source, top: list[Row]) -> int | None:
     return max(found, key=lambda at: len(top[at][1]), default=None)
 
 
-def _read_below(source: Source, header: list[str], body: Iterator[Row]) -> Iterator[Document]:
+def _read_below(source: Source, header: Cells, body: Iterator[Row]) -> Iterator[Document]:
+    first, body = peek(body, SAMPLE_ROWS)
+    if not source.annotated and _is_raw_texts(source, header, [cells for _, cells in first if cells]):
+        return raw_rows.sheet_documents(source, header, body)
     first, body = peek(_single_blanks(row for row in body if row[1] not in (header, _FENCE)), _LAYOUT_ROWS)
     sample = [cells for _, cells in first if cells]
     layout = layout_from_header(source, header)
@@ -80,7 +108,34 @@ def _read_below(source: Source, header: list[str], body: Iterator[Row]) -> Itera
         return token_documents(source, _token_rows(source, body, layout))
     if layout is None and source.annotated and 5 * sum("O" in cells for cells in sample) > len(sample):
         return _read_without_header(source, body, had_header=True)
-    return record_documents(source, text_records(source, header, body))
+    documents = record_documents(source, text_records(source, header, body))
+    return map(_unguarded, documents) if source.annotated and "entities" in header else documents
+
+
+def _is_raw_texts(source: Source, header: list[str], rows: Sequence[list[str]]) -> bool:
+    """Whether rows have a text each, and neither a token, a list of tokens, nor Label Studio's annotation."""
+    if source.options.text_column:
+        return True
+    headings = [heading(name) for name in header]
+    wanted = [heading(source.options.token_column)] if source.options.token_column else TEXT_KEYS
+    texts = [at for at, name in enumerate(headings) if name in wanted]
+    if not texts or {"annotationid", "annotator"} <= {*headings}:
+        return False
+    for at in {*texts, *(at for at, name in enumerate(headings) if name in HEADINGS["token"])}:
+        if rows and all(cell(row, at).startswith(("['", '["', "[]")) for row in rows):
+            return False
+    if (layout := layout_from_header(source, header)) is None or _holds_texts(layout, header, rows):
+        return True
+    tags = [cell(row, layout.tag) for row in rows]
+    return headings[layout.token] == "text" and not any(map(is_tag, tags)) and not source.options.labels
+
+
+def _unguarded(document: Document) -> Document:
+    """Without the mark that we write before a text that a spreadsheet would take for a formula."""
+    if _GUARDED.match(document.text) and all(entity.start for entity in document.entities):
+        document.text = document.text[1:]
+        document.entities = [e._replace(start=e.start - 1, end=e.end - 1) for e in document.entities]
+    return document
 
 
 def _single_blanks(rows: Iterable[Row]) -> Iterator[Row]:
@@ -92,7 +147,7 @@ def _single_blanks(rows: Iterable[Row]) -> Iterator[Row]:
         filled = bool(row[1])
 
 
-def _holds_texts(layout: Layout, header: list[str], rows: list[list[str]]) -> bool:
+def _holds_texts(layout: Layout, header: list[str], rows: Sequence[list[str]]) -> bool:
     """Whether rows have a whole text or list, with spans or a class, where a token and its tag would be."""
     tags = [cell(row, layout.tag) for row in rows]
     if sum(map(is_joined, tags)) > len(rows) / 5:
@@ -113,6 +168,9 @@ def _read_without_header(
     rows = commonest_width([cells for _, cells in sheet if cells])
     if not rows:
         return iter(())
+    is_told = source.annotated or source.options.token_column or source.options.labels
+    if not is_told and not any(each in ("O", "o") or each[:2] in ("B-", "I-") for each in chain(*rows)):
+        raise raw_rows.no_column(source, rows[0], None)
     layout = layout_from_values(source, rows)
     if layout.tag is None and not source.options.token_column:
         raise source.error(

@@ -29,6 +29,9 @@ def take_tokens(source: Source, record: Record) -> None:
     if tag_key and record.get(tag_key):
         record.tag_key, record.tags = record.keys[tag_key], [record.take([tag_key])]
     else:
+        record.text_key = next(
+            (record.keys[key] for key in TEXT_KEYS if isinstance(record.get(key), str)), ""
+        )
         record.text = record.take(TEXT_KEYS, str)
 
 

@@ -39,7 +39,9 @@ def _counted(document: Document, counting: Counting) -> list[tuple[int, int, str
 def prodigy(documents: Iterable[Document]) -> Iterator[str]:
     for document in documents:
         spans = [
-            {"start": e.start, "end": e.end, "label": e.label, "text": e.text} for e in document.entities
+            {"start": e.start, "end": e.end, "label": e.label, "text": e.text}
+            | ({"kb_id": e.id} if e.id else {})
+            for e in document.entities
         ]
         yield (
             json_text({"id": document.id, "text": document.text, "spans": spans, "meta": document.meta})
@@ -63,4 +65,13 @@ def label_studio(documents: Iterable[Document]) -> Iterator[str]:
 def _result(entity: Entity, id: str) -> dict[str, object]:
     value = {"start": entity.start, "end": entity.end, "text": entity.text, "labels": [entity.label]}
     score = {} if entity.confidence is None else {"score": float(entity.confidence)}
-    return {"id": id, "from_name": "label", "to_name": "text", "type": "labels", "value": value, **score}
+    note = {} if entity.id is None else {"meta": {"text": [entity.id]}}
+    return {
+        "id": id,
+        "from_name": "label",
+        "to_name": "text",
+        "type": "labels",
+        "value": value,
+        **score,
+        **note,
+    }
