@@ -19,6 +19,7 @@ from nerloom.inspection.evidence import Explanation
 from nerloom.inspection.examples import TrainingExamples
 from nerloom.learners.evidence import Case, Claim, Evidence
 from nerloom.model.model import Model
+from nerloom.model.settling import TENTATIVE
 from nerloom.text.language import by_character
 
 
@@ -63,6 +64,17 @@ class Explainer:
         assert self._tagger.folder is not None
         return TrainingExamples(self._tagger.folder, self._tagger.language_with_cuts)
 
+    @cached_property
+    def _tentative(self) -> dict[tuple[int, int], str]:
+        """By start and end, the rule of each match that stands only if a system agrees."""
+        proposed = (each.propose(self._tokens) for each in self._tagger.rules)
+        return {
+            (int(spans.starts[row]), int(spans.ends[row])): spans.rules[row]
+            for spans in proposed
+            if spans.rules is not None
+            for row in np.flatnonzero(spans.confidence == TENTATIVE)
+        }
+
     def explain(self, expected: Iterable[str | tuple[int, int]], label: str | None) -> list[Explanation]:
         labels = self._labels
         if label is not None and label not in labels:
@@ -104,6 +116,8 @@ class Explainer:
         opening = int(self._tokens.sentence_starts[number])
         claim = Claim(first - opening, end - opening, self._labels.index(entity.label))
         reason, score, evidence = self._cases(number)(claim)
+        if not found and (rule := self._tentative.get(entity[:2])):
+            reason = f"It {rule}, but may be an ordinary word here, so the model decides. {reason}"
         return Explanation(
             entity, found, reason, score, tuple(sorted(evidence, key=lambda at: -abs(at.weight)))
         )

@@ -2,11 +2,13 @@
 
 import json
 import pickle
+import shutil
 
 import pytest
 from typer.testing import CliRunner
 
 import nerloom
+from nerloom.sample import FOLDER
 from nerloom_cli.main import app
 
 TEXT = "The council in Berlin will send AB-123456 to the Qorvex-owned yard."
@@ -50,7 +52,10 @@ def test_the_commands_take_rules(fast, files, tmp_path):
         "none",
         "Q7",
     ]
-    explained = CliRunner().invoke(app, ["explain", str(fast.model), TEXT, *options]).stdout
+    explained = (
+        CliRunner().invoke(app, ["explain", str(fast.model), TEXT, "--expect", "will", *options]).stdout
+    )
+    assert "It is listed as ORG in org, but may be an ordinary word here" in explained
     assert '"AB-123456" matches the ORDER pattern "AB-\\d{6}"' in explained
     assert '"Qorvex" is listed as ORG in org' in explained and 'with the id "Q7"' in explained
 
@@ -66,3 +71,12 @@ def test_a_model_finds_and_explains_names_inside_tokens(train, recipe):
     assert tagger.language == "en" and run.f1("dev") == 100
     if recipe == "memory":
         assert all("[" in each.text and "relay" in each.text for each in explanation.evidence)
+
+
+def test_a_format_1_model_forces_the_lists_that_it_reads_as_features(fast, tmp_path):
+    model = shutil.copytree(fast.model, tmp_path / "model")
+    manifest = json.loads((model / "model.json").read_text())
+    manifest["deployment"]["force"] = True
+    (model / "model.json").write_text(json.dumps(manifest))
+    name = (FOLDER / "en/lists/LOC.txt").read_text("utf-8").splitlines()[0].lower()
+    assert [each[2:5] for each in nerloom.load(model).tag(f"We {name} it.").entities] == [("LOC", name, 1)]
