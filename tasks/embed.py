@@ -25,7 +25,7 @@ from tasks.steps.encoder_weights import from_folder, from_hub
 from tasks.steps.encoding import encode_shard
 
 SHARD_TOKENS = 16_000
-"""About ten seconds of one core, which is the most that an interruption costs."""
+"""Ten to twenty seconds of one core, which is the most that an interruption costs."""
 _SHARD = "embed/states-"
 
 
@@ -106,10 +106,9 @@ def _shards_holding(run: Run, weights: Checkpoint, wanted: set[str]) -> dict[str
 
 
 def _in_shards(passages: dict[str, list[str]]) -> Iterator[dict[str, list[str]]]:
-    """In order of length, so that short passages find others to share a batch with."""
     shard, size = {}, 0
-    for key in sorted(passages, key=lambda key: len(passages[key])):
-        shard[key], size = passages[key], size + len(passages[key])
+    for key, words in passages.items():
+        shard[key], size = words, size + len(words)
         if size >= SHARD_TOKENS:
             yield shard
             shard, size = {}, 0

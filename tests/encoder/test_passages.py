@@ -10,7 +10,7 @@ from nerloom.base.errors import InputError
 from nerloom.config import load_config
 from nerloom.corpus.document import Document
 from nerloom.features.encoder.passages import PASSAGE_TOKENS, EncoderInput
-from nerloom.features.encoder.windows import _windows
+from nerloom.features.encoder.windows import windows_of
 from nerloom.features.table import TokenTable
 from nerloom.model.parts import makers_for
 from nerloom.text.segment import segment
@@ -46,13 +46,13 @@ def test_characters_keep_their_own_spacing():
 @given(st.integers(1, 400), st.integers(3, 70))
 def test_windows_fit_and_keep_each_piece_once(count, longest):
     pieces = list(range(count))
-    windows = _windows([-1], pieces, [-2], longest)
+    windows = windows_of([-1], pieces, [-2], longest)
     assert [piece for window in windows for piece in window.ids[window.kept]] == pieces
     assert all(len(each.ids) <= longest and each.ids[0] == -1 and each.ids[-1] == -2 for each in windows)
 
 
 def test_windows_see_context_on_both_sides_of_a_cut():
-    first, second = _windows([-1], list(range(100)), [-2], 82)
+    first, second = windows_of([-1], list(range(100)), [-2], 82)
     assert first.ids[1:-1] == list(range(60))
     assert second.ids[1:-1] == list(range(40, 100))
 
@@ -63,8 +63,8 @@ def test_states_are_keyed_on_little_source():
         "tasks.steps.encoder_states",
         "nerloom.features.encoder.network",
         "nerloom.features.encoder.windows",
-        "nerloom.base.errors",
-        "nerloom.base.threads",
+        "nerloom.features.encoder.pieces",
+        "nerloom.features.encoder.runtime",
     }
 
 

@@ -92,8 +92,8 @@ def test_a_model_from_a_folder_needs_that_folder_no_more(settings, snapshot, tmp
 
 
 def test_a_model_says_how_to_install_what_it_needs(trained, monkeypatch):
-    monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(nerloom.InputError, match=r"This model .* pip install"):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    with pytest.raises(nerloom.InputError, match=r"This model .* pip install onnxruntime"):
         nerloom.load(trained.storage)
 
 
@@ -136,13 +136,13 @@ def test_the_teacher_is_the_accurate_system(settings):
     assert (teacher.features, teacher.settings) == (accurate.features, accurate.settings)
 
 
-def test_a_distilled_model_tags_without_torch_and_raw_text_is_encoded_once(settings, storage):
+def test_a_distilled_model_tags_without_an_encoder_and_raw_text_is_encoded_once(settings, storage):
     job = run(storage, settings | DISTILLED)
     assert job.stage("harvest").status == job.stage("retrain").status == "built"
     model = job.model
-    assert not list(model.rglob("*.safetensors"))
+    assert not list(model.rglob("*.onnx"))
     script = (
-        "import sys; sys.modules.update(torch=None, transformers=None); import nerloom; "
+        "import sys; sys.modules.update(torch=None, onnxruntime=None); import nerloom; "
         "print([entity.text for entity in nerloom.load(sys.argv[1]).tag(sys.argv[2]).entities])"
     )
     assert "Ada Okafor" in subprocess.check_output([sys.executable, "-c", script, model, TEXT], text=True)

@@ -1,1 +1,1 @@
-"""A frozen pretrained encoder, whose hidden states are a dense column. Only running it needs torch."""
+"""A frozen pretrained encoder, whose hidden states are a dense column. Only exporting it needs torch."""

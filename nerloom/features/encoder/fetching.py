@@ -1,57 +1,94 @@
-"""Copying an encoder from the Hugging Face Hub or a folder, without the layers that will not be read."""
+"""Reading an encoder with transformers, and exporting the layers that will be read."""
 
 import json
-from collections.abc import Sequence
+import logging
+import shutil
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from threading import RLock
 from typing import Any
 
 import torch
-from huggingface_hub import snapshot_download
 from safetensors import SafetensorError
 from transformers import AutoConfig, AutoModel, AutoTokenizer
+from transformers.utils import logging as transformers_logging
 
 from nerloom.base.errors import InputError
-from nerloom.features.encoder.network import ABOUT, TOKENIZER, sole_use
+from nerloom.features.encoder.exporting import export
+from nerloom.features.encoder.hub import first_line
+from nerloom.features.encoder.network import ABOUT, TOKENIZER
 
-_FILES = ["*.json", "*.txt", "*.model", "*.safetensors"]
 _SAFELY = {"local_files_only": True, "trust_remote_code": False}
 _DEPTHS = (1 / 2, 2 / 3, 5 / 6)
 """Where the default layers lie. The last ones are given over to the task of pretraining."""
 _LONGEST = 512
+_turn = RLock()
 
 
-def download(name: str, revision: str | None) -> Path:
-    """The folder of a snapshot in the Hub's local cache, which is named after its commit."""
-    try:
-        with sole_use():
-            found = snapshot_download(name, revision=revision, allow_patterns=_FILES, ignore_patterns="*/*")
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f'embed.encoder: "{name}" is no folder, and could not be downloaded: {_first_line(error)} '
-            "Check the name, the revision and the network, or name a folder that holds the encoder."
-        ) from None
-    return Path(found)
+class LayerMean(torch.nn.Module):
+    """(pieces, dimensions) from (1, pieces) ids: the mean of some layers' hidden states."""
+
+    def __init__(self, model: torch.nn.Module, layers: Sequence[int]) -> None:
+        super().__init__()
+        self.model, self.layers = model, layers
+
+    def forward(self, ids: torch.Tensor, mask: torch.Tensor | None = None) -> torch.Tensor:
+        hidden = self.model(input_ids=ids, attention_mask=mask, output_hidden_states=True).hidden_states
+        return torch.stack([hidden[layer][0] for layer in self.layers]).mean(0)
 
 
-def fetch_encoder(source: Path, folder: Path, layers: Sequence[int], *, name: str, revision: str) -> None:
-    """Write all that `Network` needs. Weights are rounded to bfloat16, which halves a model's size."""
-    with sole_use():
+def fetch_encoder(
+    source: Path, folder: Path, layers: Sequence[int], *, name: str, revision: str
+) -> list[str]:
+    """Write all that `Network` needs, and return lines to log."""
+    with _quietly():
         try:
             config = AutoConfig.from_pretrained(source, **_SAFELY)
             layers = _chosen_layers(config, layers)
-            config.num_hidden_layers = max(layers)
-            model, tokenizer = _model(source, config), AutoTokenizer.from_pretrained(source, **_SAFELY)
-            _save_tokenizer(tokenizer, folder)
-        except (OSError, ValueError, SafetensorError) as error:
+            model = _model(source, _cut(config, max(layers)))
+            _save_tokenizer(AutoTokenizer.from_pretrained(source, **_SAFELY), folder)
+            # RoBERTa and its kin spend two positions on padding.
+            longest = min(_LONGEST, getattr(config, "max_position_embeddings", _LONGEST + 2) - 2)
+            is_int8 = export(LayerMean(model, layers), folder, longest)
+        except (OSError, ValueError, SafetensorError, torch.onnx.OnnxExporterError) as error:
             raise InputError(
-                f'embed.encoder: "{name}" cannot be used: {_first_line(error)} '
+                f'embed.encoder: "{name}" cannot be used: {first_line(error)} '
                 "Name a text encoder with safetensors weights, a tokenizer and no code of its own."
             ) from None
-        model.save_pretrained(folder)
-    # RoBERTa and its kin spend two positions on padding.
-    longest = min(_LONGEST, getattr(config, "max_position_embeddings", _LONGEST + 2) - 2)
     about = {"name": name, "revision": revision, "layers": layers, "longest": longest}
     (folder / ABOUT).write_text(json.dumps(about))
+    return (
+        []
+        if is_int8
+        else ["int8 would spoil this encoder's states, so it runs in float32, at half the speed."]
+    )
+
+
+def convert_format_1(source: Path, folder: Path) -> None:
+    """Its systems learnt from states that were not rounded, so the graph is not either."""
+    about = json.loads((source / ABOUT).read_bytes())
+    for name in (ABOUT, TOKENIZER):
+        shutil.copyfile(source / name, folder / name)
+    with _quietly():
+        model = _model(source, AutoConfig.from_pretrained(source, **_SAFELY))
+        export(LayerMean(model, about["layers"]), folder, about["longest"], exact=True)
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """One export at a time, since tracing changes torch's global state, and with nothing printed."""
+    with _turn, warnings.catch_warnings(action="ignore"):
+        disabled, has_bars = logging.root.manager.disable, transformers_logging.is_progress_bar_enabled()
+        logging.disable(logging.ERROR)
+        transformers_logging.disable_progress_bar()
+        try:
+            yield
+        finally:
+            logging.disable(disabled)
+            if has_bars:
+                transformers_logging.enable_progress_bar()
 
 
 def _chosen_layers(config: Any, layers: Sequence[int]) -> list[int]:
@@ -63,14 +100,31 @@ def _chosen_layers(config: Any, layers: Sequence[int]) -> list[int]:
     return sorted(set(layers) or {max(round(depth * share), 1) for share in _DEPTHS})
 
 
+def _cut(config: Any, depth: int) -> Any:
+    """Without the later layers, also in each setting that is a list with an item for each layer."""
+    for name, value in list(vars(config).items()):
+        if (
+            isinstance(value, list | tuple)
+            and len(value) == config.num_hidden_layers
+            and name != "architectures"
+        ):
+            setattr(config, name, value[:depth])
+    config.num_hidden_layers, config.use_cache = depth, False
+    return config
+
+
 def _model(source: Path, config: Any) -> Any:
     model, report = AutoModel.from_pretrained(
-        source, config=config, dtype=torch.bfloat16, use_safetensors=True, output_loading_info=True, **_SAFELY
+        source,
+        config=config,
+        dtype=torch.float32,
+        attn_implementation="eager",
+        use_safetensors=True,
+        output_loading_info=True,
+        **_SAFELY,
     )
-    for name in sorted(report["missing_keys"]):
-        if not name.startswith("pooler."):
-            raise ValueError(f"its weights lack {name}")
-        model.get_parameter(name).data.zero_()  # Never read, but random numbers would change the digest.
+    if missing := sorted(name for name in report["missing_keys"] if not name.startswith("pooler.")):
+        raise ValueError(f"its weights lack {missing[0]}")
     return model
 
 
@@ -78,10 +132,4 @@ def _save_tokenizer(tokenizer: Any, folder: Path) -> None:
     # Without its files, transformers makes up a tokenizer that knows nothing but the special marks.
     if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids):
         raise ValueError(f"it has no {TOKENIZER}")
-    tokenizer.backend_tokenizer.no_truncation()
-    tokenizer.backend_tokenizer.no_padding()
     tokenizer.backend_tokenizer.save(str(folder / TOKENIZER), pretty=False)
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0].rstrip(".") + "."

@@ -1,17 +1,21 @@
 """The encoder as a part of a model: its own copy of the weights, and how its states are standardised."""
 
+import os
 import shutil
 from collections.abc import Iterable
-from functools import cached_property
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nerloom.base.arrays import Floats, offsets_of
+from nerloom.base.threads import thread_count
 from nerloom.features.encoder.passages import EncoderInput
-from nerloom.features.encoder.settings import COLUMN, require_extra
+from nerloom.features.encoder.settings import COLUMN, require_extra, require_runtime
 from nerloom.features.table import Columns, Part, Stored, TokenTable
 from nerloom.learners.base import Dense
 
@@ -24,7 +28,6 @@ States = Iterable[tuple[str, NDArray[np.float16]]]
 _WEIGHTS, _MOMENTS, _TABLE = "weights", "moments.npy", "states.npy"
 _STEPS = 24
 """Of int8 to a standard deviation, so that states are clipped at 5.3 of them."""
-_PASSAGES_AT_ONCE = 128
 
 
 class Encoder(Part):
@@ -71,22 +74,38 @@ class Encoder(Part):
 
     @classmethod
     def load(cls, folder: Path, details: dict[str, Any]) -> Self:
-        require_extra("This model")
+        require_runtime("This model")
         return cls((folder / _WEIGHTS).absolute(), details["language"], np.load(folder / _MOMENTS))
 
     def _encoded(self, passages: EncoderInput) -> States:
-        """Some at a time, so that a book takes little more memory than its int8 table."""
-        keys = sorted(passages.words, key=lambda key: len(passages.words[key]))
-        for first in range(0, len(keys), _PASSAGES_AT_ONCE):
-            some = keys[first : first + _PASSAGES_AT_ONCE]
-            yield from zip(some, self._network.encode([passages.words[key] for key in some]), strict=True)
+        """Only a little ahead, so that a book takes little more memory than its int8 table."""
+        threads = thread_count()
+        pool = _pool(os.getpid(), threads)
+        states = pool.map(self._network.encode, passages.words.values(), buffersize=2 * threads)
+        return zip(passages.words, states, strict=True)
 
     @cached_property
     def _network(self) -> Network:
-        """Loaded on first use: training reads stored states, and so never waits for torch."""
-        from nerloom.features.encoder.network import Network
+        """Not made on loading, since most steps of training read stored states."""
+        from nerloom.features.encoder.network import GRAPH, Network
 
-        return Network(self._weights)
+        if (self._weights / GRAPH).exists():
+            return Network(self._weights)
+        require_extra("This model, from an earlier nerloom,")
+        from nerloom.features.encoder.fetching import convert_format_1
+
+        with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            convert_format_1(self._weights, Path(folder))
+            return Network(Path(folder))
+
+
+@cache
+def _pool(process: int, threads: int) -> ThreadPoolExecutor:
+    """Shared by all callers, so that every core works on a few passages as on many batches.
+
+    A forked process has none of its parent's threads, and so gets a pool of its own.
+    """
+    return ThreadPoolExecutor(threads, "encoder")
 
 
 class StoredStates(Stored):

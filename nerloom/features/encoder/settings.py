@@ -1,5 +1,6 @@
 """The encoder's column, which encoder to use, and whether this environment can run one."""
 
+import sys
 from importlib.util import find_spec
 
 from nerloom.base.errors import InputError
@@ -21,9 +22,22 @@ def default_encoder(language: str) -> tuple[str, str]:
     return _BY_LANGUAGE.get(language, _MULTILINGUAL)
 
 
+def require_runtime(subject: str) -> None:
+    """What tagging needs. It comes with nerloom wherever it has a build."""
+    if not find_spec("onnxruntime"):
+        remedy = (
+            "It has no build for Python 3.15 yet: install nerloom on Python 3.14."
+            if sys.version_info >= (3, 15)
+            else "Run: pip install onnxruntime"
+        )
+        raise InputError(f"{subject} reads a pretrained encoder, which needs onnxruntime. {remedy}")
+
+
 def require_extra(subject: str) -> None:
-    if missing := [package for package in ("torch", "transformers") if not find_spec(package)]:
+    """What exporting an encoder needs."""
+    require_runtime(subject)
+    if missing := [package for package in ("torch", "transformers", "onnxscript") if not find_spec(package)]:
         raise InputError(
-            f"{subject} reads a pretrained encoder, which needs {' and '.join(missing)}. "
+            f"{subject} reads a pretrained encoder, and preparing that needs {' and '.join(missing)}. "
             'In nerloom\'s source folder, run: pip install ".[encoder]"'
         )
