@@ -56,7 +56,7 @@ def failure(name):
         ("some/absent", "no such model"),
         ("some/young", "no such revision"),
         ("not/a/name", "owner/model"),
-        ("some/other", "400 Bad Request"),
+        ("some/other", "Bad request."),
     ],
 )
 def test_a_refusal_has_its_remedy(address, name, remedy):

@@ -1,6 +1,7 @@
 """What needs no torch: passages, windows, and the checks of a config."""
 
 import sys
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 from nerloom.base.errors import InputError
 from nerloom.config import load_config
+from nerloom.config.systems import require_extras
 from nerloom.corpus.document import Document
 from nerloom.features.encoder.passages import PASSAGE_TOKENS, EncoderInput
 from nerloom.features.encoder.windows import windows_of
@@ -70,9 +72,17 @@ def test_states_are_keyed_on_little_source():
 
 @pytest.mark.parametrize("recipe", ["accurate", "distilled"])
 def test_without_the_extra_a_recipe_stops_before_reading_anything(recipe, monkeypatch):
+    pytest.importorskip("onnxruntime")
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(InputError, match=r'needs torch.*pip install "\.\[encoder\]"'):
-        load_config(None, {"recipe": recipe, "data.train": "absent.conll"})
+        require_extras(load_config(None, {"recipe": recipe, "data.train": "absent.conll"}))
+
+
+def test_on_python_3_15_the_remedy_is_another_python(monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    monkeypatch.setattr("nerloom.features.encoder.settings.sys", SimpleNamespace(version_info=(3, 15, 0)))
+    with pytest.raises(InputError, match=r"needs onnxruntime.* on Python 3\.14"):
+        require_extras(load_config(None, {"recipe": "accurate", "data.train": "absent.conll"}))
 
 
 def test_a_student_may_not_read_the_encoder():

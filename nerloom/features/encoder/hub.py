@@ -34,7 +34,7 @@ def download(name: str, revision: str | None, files: Sequence[str], setting: str
 
 
 def first_line(error: BaseException) -> str:
-    return str(error).strip().partition("\n")[0].rstrip(".") + "."
+    return str(error).strip().partition("\n")[0].rstrip(".:") + "."
 
 
 def _remedy(error: BaseException) -> str:
