@@ -21,7 +21,7 @@ Ingredients = dict[str, dict[str, Any]]
 _MOST_CHANGES = 4
 _LONGEST_VALUE = 40
 _DISTRIBUTIONS = {"sklearn": "scikit-learn", "yaml": "PyYAML", "re2": "google-re2", "stdnum": "python-stdnum"}
-_RUN_BY_THEIR_OWN_STEPS = frozenset({"nerloom.features.encoder.network"})
+_RUN_BY_THEIR_OWN_STEPS = frozenset({"nerloom.features.encoder.network", "nerloom.features.encoder.fetching"})
 """Other steps read the states that those stored, so installing torch must not change their keys."""
 
 

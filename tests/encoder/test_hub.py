@@ -44,7 +44,9 @@ def address(monkeypatch, tmp_path):
 
 
 def failure(name):
-    with pytest.raises(InputError, match=r"^embed\.encoder: .* could not be downloaded.*name a folder") as caught:
+    with pytest.raises(
+        InputError, match=r"^embed\.encoder: .* could not be downloaded.*name a folder"
+    ) as caught:
         download(name, None, ["*.json"], "embed.encoder")
     return str(caught.value)
 

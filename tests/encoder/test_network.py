@@ -58,7 +58,11 @@ def cosines(first, second):
 
 def test_int8_states_are_near_the_mean_of_a_words_pieces_over_the_chosen_layers(snapshot, network):
     states = network.encode(spaced(TEXT))
-    assert fidelity(states, plain_states(snapshot, [2, 3])) > 0.98 > fidelity(states, plain_states(snapshot, [3]))
+    assert (
+        fidelity(states, plain_states(snapshot, [2, 3]))
+        > 0.98
+        > fidelity(states, plain_states(snapshot, [3]))
+    )
 
 
 def test_no_product_can_saturate_without_vnni_and_later_layers_are_dropped(weights):

@@ -10,7 +10,9 @@ VOCABULARY = "[UNK] [CLS] [SEP] ? [ ] # 在 年 1998 1 9 8 ##9 o l b ##l Ada Oka
 
 
 def splitter(folder, model, **parts):
-    blank = dict.fromkeys(["truncation", "padding", "normalizer", "pre_tokenizer", "post_processor", "decoder"])
+    blank = dict.fromkeys(
+        ["truncation", "padding", "normalizer", "pre_tokenizer", "post_processor", "decoder"]
+    )
     path = folder / "tokenizer.json"
     path.write_text(json.dumps({"version": "1.0", "added_tokens": [], **blank, "model": model, **parts}))
     return Splitter(path)
@@ -18,7 +20,10 @@ def splitter(folder, model, **parts):
 
 def pieces_by_word(splitter, vocabulary, words):
     pieces = splitter.pieces(words)
-    return [" ".join(vocabulary[id] for id in pieces.ids[a:b]) for a, b in zip(pieces.firsts, pieces.ends, strict=True)]
+    return [
+        " ".join(vocabulary[id] for id in pieces.ids[a:b])
+        for a, b in zip(pieces.firsts, pieces.ends, strict=True)
+    ]
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +39,13 @@ def word_piece(tmp_path_factory):
             "vocab": {piece: id for id, piece in enumerate(VOCABULARY)},
         },
         added_tokens=[{"id": id, "content": piece, **flags} for id, piece in enumerate(VOCABULARY[:3])],
-        normalizer={"type": "BertNormalizer", "clean_text": True, "handle_chinese_chars": True, "strip_accents": None, "lowercase": False},
+        normalizer={
+            "type": "BertNormalizer",
+            "clean_text": True,
+            "handle_chinese_chars": True,
+            "strip_accents": None,
+            "lowercase": False,
+        },
         pre_tokenizer={"type": "BertPreTokenizer"},
         post_processor={"type": "BertProcessing", "cls": ["[CLS]", 1], "sep": ["[SEP]", 2]},
         truncation={"direction": "Right", "max_length": 4, "strategy": "LongestFirst", "stride": 0},

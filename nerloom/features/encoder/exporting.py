@@ -102,7 +102,9 @@ class _Padded(torch.nn.Module):
 
     def forward(self, ids: torch.Tensor) -> torch.Tensor:
         padding = torch.zeros(1, self.length, dtype=ids.dtype)
-        padded, mask = (torch.cat([each, padding], 1)[:, : self.length] for each in (ids, torch.ones_like(ids)))
+        padded, mask = (
+            torch.cat([each, padding], 1)[:, : self.length] for each in (ids, torch.ones_like(ids))
+        )
         return self.module(padded, mask)[: ids.shape[1]]
 
 
