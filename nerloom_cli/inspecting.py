@@ -1,7 +1,7 @@
 """The commands that look into a model: `explain` and `suggest`."""
 
 import json
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -21,9 +21,6 @@ from nerloom_cli.options import (
 )
 from nerloom_cli.output import say
 
-if TYPE_CHECKING:
-    from nerloom.inspection.evidence import Explanation
-
 
 def explain(
     model: Model,
@@ -41,7 +38,7 @@ def explain(
     tagger = nerloom.load(model, gazetteers=gazetteers, patterns=patterns)
     explanations = tagger.explain(text, expected=expect or (), label=label)
     if as_json:
-        print(json.dumps([_as_json(each) for each in explanations]))
+        print(json.dumps([each.to_json() for each in explanations]))
         return
     if not explanations:
         typer.echo("No entity was found. To see why, name one with --expect.", err=True)
@@ -49,11 +46,6 @@ def explain(
         title, *details = explanation.lines(top)
         typer.secho(title, bold=True, fg="green" if explanation.found else "yellow")
         typer.echo("\n".join(details) + "\n")
-
-
-def _as_json(explanation: Explanation) -> dict[str, Any]:
-    evidence = [each._asdict() for each in explanation.evidence]
-    return vars(explanation) | {"entity": explanation.entity._asdict(), "evidence": evidence}
 
 
 @with_option_group

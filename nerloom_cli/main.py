@@ -9,7 +9,7 @@ from typing import Any
 import typer
 
 from nerloom.base.errors import InputError
-from nerloom_cli import data, inspecting, operate, project, run, tagging
+from nerloom_cli import data, inspecting, operate, project, run, serving, tagging
 from nerloom_cli.output import is_refusal, say
 
 app = typer.Typer(
@@ -19,10 +19,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-_COMMANDS: dict[str, list[Callable[..., None]]] = {
+_COMMANDS: dict[str, list[Any]] = {
     "Train": [project.init, run.run, run.status],
-    "Use a model": [tagging.tag, tagging.eval, inspecting.explain, inspecting.suggest],
-    "Run unattended": [operate.serve, operate.models, operate.promote, operate.prune, operate.bulk],
+    "Use a model": [tagging.tag, tagging.eval, inspecting.explain, inspecting.suggest, serving.api],
+    "Run unattended": [serving.serve, operate.models, operate.promote, operate.prune, operate.bulk],
     "Annotated files": [data.check, data.convert, data.score],
 }
 

@@ -1,4 +1,4 @@
-"""The commands for running unattended: `serve`, `models`, `promote`, `prune` and `bulk`."""
+"""The commands for running unattended: `models`, `promote`, `prune` and `bulk`."""
 
 import json
 import shlex
@@ -21,7 +21,6 @@ from nerloom_cli.options import (
     Tracking,
     with_option_group,
 )
-from nerloom_cli.output import say
 
 if TYPE_CHECKING:
     from storage.registry import Registry
@@ -29,36 +28,6 @@ if TYPE_CHECKING:
 Storage = Annotated[
     Path | None, typer.Option(metavar="FOLDER", help="The storage folder, in place of the config's.")
 ]
-
-
-def serve(
-    config: ConfigFile = None,
-    cron: Annotated[str | None, typer.Option(metavar="EXPR", help="In place of schedule.cron.")] = None,
-    timezone: Annotated[
-        str | None, typer.Option(metavar="ZONE", help="In place of schedule.timezone.")
-    ] = None,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="Of Prefect's server and UI.")] = 4200,
-) -> None:
-    """Start Prefect's UI, and train on the config's schedule until Ctrl-C."""
-    from flows.hosting.server import Server
-    from nerloom.config import load_config
-
-    path = config_path(config).absolute()
-    settings = load_config(path)
-    with Server(settings.storage, port=port) as server:
-        from flows import schedule
-
-        when = schedule.checked_schedule(
-            cron or settings.schedule.cron, timezone or settings.schedule.timezone
-        )
-        with server.connect() as ui, server.announce(settings.storage):
-            runner, deployment = schedule.deploy(path, when)
-            say(f"Prefect's UI: {ui}/deployments/deployment/{deployment}")
-            if when:
-                say(f'Training at "{when.cron}", {when.timezone} time. Ctrl-C stops.')
-            else:
-                say("There is no schedule.cron or --cron, so runs start only from the UI. Ctrl-C stops.")
-            schedule.serve(runner)
 
 
 def models(config: ConfigFile = None, storage: Storage = None, as_json: AsJson = False) -> None:

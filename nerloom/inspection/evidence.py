@@ -1,6 +1,7 @@
 """What an explanation holds, and how it reads."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from nerloom.base.terminal import printable
 from nerloom.corpus.document import Entity
@@ -21,6 +22,12 @@ class Explanation:
 
     def __str__(self) -> str:
         return "\n".join(self.lines())
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {
+            "entity": self.entity._asdict(),
+            "evidence": [it._asdict() for it in self.evidence],
+        }
 
     def lines(self, top: int = 8) -> list[str]:
         """The `top` heaviest pieces of evidence, and the sum of the rest."""

@@ -1,0 +1,1 @@
+"""Models at work in other software: spaCy and an HTTP service."""
