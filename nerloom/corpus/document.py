@@ -1,6 +1,7 @@
 """The one data model: untouched text, and spans in code points with the end exclusive."""
 
 from bisect import bisect_right
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -61,7 +62,7 @@ class Document:
     """The file that it was read from."""
     line: Line = field(default=0, compare=False, repr=False)
     """Where in that file it starts."""
-    meta: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    meta: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
     """The other fields of its record."""
     covers: frozenset[str] | None = field(default=None, repr=False)
     """The labels of which every entity is marked; None stands for all labels."""

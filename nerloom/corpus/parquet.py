@@ -11,7 +11,7 @@ import polars as pl
 
 from nerloom.base.arrays import offsets_of
 from nerloom.corpus.document import Document, Entity, Original
-from nerloom.corpus.formats.json_text import json_text
+from nerloom.corpus.formats.json_text import JsonFields, json_text
 from nerloom.corpus.name_lists import NameList
 from nerloom.corpus.source import file_names, whole
 from nerloom.text.tokens import GivenTokens
@@ -75,7 +75,7 @@ def load_documents(path: Path) -> list[Document]:
             document.covers = None if covers is None else frozenset(covers)
     if "meta" in table:
         for document, meta in zip(documents, table["meta"].to_list(), strict=True):
-            document.meta = json.loads(meta)
+            document.meta = JsonFields(meta)
     if "original" in table:
         for document, original in zip(documents, map(json.loads, table["original"]), strict=True):
             document.original = original and Original(*original)

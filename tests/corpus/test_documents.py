@@ -1,6 +1,6 @@
 import io
 import json
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 import numpy as np
 import polars as pl
@@ -33,7 +33,8 @@ def test_a_copy_keeps_every_field():
 @pytest.mark.parametrize("documents", [[], [Document("")], [full()], [Document("x"), full(), Document("y")]])
 def test_stored_documents_come_back_whole(tmp_path, documents):
     save_documents(documents, tmp_path / "a", with_meta=True)
-    np.testing.assert_equal(list(map(astuple, load_documents(tmp_path / "a"))), list(map(astuple, documents)))
+    back = [replace(each, meta=dict(each.meta)) for each in load_documents(tmp_path / "a")]
+    np.testing.assert_equal(list(map(astuple, back)), list(map(astuple, documents)))
 
 
 def test_stored_documents_are_readable_and_hold_no_other_fields_unasked(tmp_path):

@@ -70,7 +70,13 @@ def test_jsonl_has_a_tables_ids_and_its_other_fields(tag, typed):
         ("typed.parquet:3", TEXTS[2]),
     ]
     assert found[0]["meta"] == {
-        **{"kind": "a", "at": "2026-01-02T03:04:00+00:00", "took": "1:00:00", "price": "1.10", "share": 0.5},
+        **{
+            "kind": "a",
+            "at": "2026-01-02T03:04:00.000000000Z",
+            "took": "1:00:00",
+            "price": "1.10",
+            "share": 0.5,
+        },
         **{"tokens": ["x"], "about": [["k", 1]], "blob": "/w=="},
     }
     assert found[1]["meta"]["share"] is None

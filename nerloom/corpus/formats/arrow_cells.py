@@ -3,6 +3,8 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime, time
+from json.encoder import encode_basestring
+from math import isfinite
 from pathlib import Path
 from types import NoneType
 from typing import IO, Any
@@ -10,7 +12,7 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nerloom.corpus.formats.json_text import as_text
+from nerloom.corpus.formats.json_text import JsonFields, as_text, json_text
 from nerloom.corpus.source import whole
 
 _EXACT_IN_FLOAT = 2**53
@@ -27,8 +29,26 @@ def texts_of(column: pa.Array) -> list[str]:
         return list(map(as_text, column.to_pylist()))
 
 
-def row_fields(batch: pa.RecordBatch) -> list[dict[str, Any]]:
-    return batch.to_pylist()
+def row_fields(batch: pa.RecordBatch) -> Iterator[JsonFields]:
+    """Spelled a column at a time, which is several times faster than a row at a time."""
+    template = (
+        "{" + ", ".join(json_text(name).replace("%", "%%") + ": %s" for name in batch.column_names) + "}"
+    )
+    return map(JsonFields, map(template.__mod__, zip(*map(_json_cells, batch.columns), strict=True)))
+
+
+def _json_cells(column: pa.Array) -> list[str]:
+    kind, types = column.type, pa.types
+    if types.is_dictionary(kind):
+        return _json_cells(column.dictionary_decode())
+    if types.is_integer(kind) or types.is_boolean(kind):
+        return column.cast(pa.string()).fill_null("null").to_pylist()
+    if types.is_floating(kind):
+        return [repr(each) if each is not None and isfinite(each) else "null" for each in column.to_pylist()]
+    if types.is_timestamp(kind) or types.is_date(kind):
+        column = pc.replace_substring(column.cast(pa.string()), " ", "T")
+    spell = encode_basestring if column.type in (pa.string(), pa.large_string()) else json_text
+    return ["null" if each is None else spell(each) for each in column.to_pylist()]
 
 
 def column_of(values: Sequence[Any]) -> pa.Array:

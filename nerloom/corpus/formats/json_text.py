@@ -3,9 +3,11 @@
 import json
 import re
 from base64 import b64encode
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import date, time
+from functools import lru_cache
 from json.encoder import encode_basestring as _string
+from typing import Any
 
 from nerloom.corpus.document import Entity
 
@@ -13,8 +15,37 @@ from nerloom.corpus.document import Entity
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 
-def _spelled(value: object) -> str:
+class JsonFields(Mapping[str, Any]):
+    """An object that stays as it is spelled, since a row's other fields mostly just pass through."""
+
+    __slots__ = ("text",)
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    def __getitem__(self, key: str) -> Any:
+        return _parsed(self.text)[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_parsed(self.text))
+
+    def __len__(self) -> int:
+        return len(_parsed(self.text))
+
+    def __bool__(self) -> bool:
+        return self.text != "{}"
+
+    def __repr__(self) -> str:
+        return repr(_parsed(self.text))
+
+
+_parsed = lru_cache(1)(json.loads)
+
+
+def _spelled(value: object) -> Any:
     """A value for which JSON has no type."""
+    if isinstance(value, JsonFields):
+        return dict(value)
     if isinstance(value, bytes):
         return b64encode(value).decode()
     return value.isoformat() if isinstance(value, date | time) else str(value)
@@ -27,6 +58,8 @@ _ENCODERS = {
 
 def json_text(value: object, *, only_ascii: bool = False) -> str:
     """A table's dates and decimals become text, and NaN, which JSON lacks, becomes null."""
+    if type(value) is JsonFields and not only_ascii:
+        return escaped(value.text)
     try:
         return escaped(_ENCODERS[only_ascii].encode(value))
     except ValueError:
