@@ -125,6 +125,7 @@ def markdown_prose(markup: str) -> list[Piece]:
     dialect = Options.ENABLE_GFM | Options.ENABLE_TABLES | Options.ENABLE_FOOTNOTES | Options.ENABLE_TASKLISTS
     dialect |= Options.ENABLE_STRIKETHROUGH | Options.ENABLE_HEADING_ATTRIBUTES
     dialect |= Options.ENABLE_YAML_STYLE_METADATA_BLOCKS | Options.ENABLE_PLUSES_DELIMITED_METADATA_BLOCKS
+    markup = re.sub(r"\r(?!\n)", "\n", markup)  # The parser misses a lone carriage return.
     prose, offset_of, skipped_to = _Prose(), _offsets_of_bytes(markup), 0
     for event, place in events_with_range(markup, options=dialect):
         start, end = offset_of(place["start"]), offset_of(place["end"])

@@ -18,6 +18,8 @@ from nerloom.corpus.workbook_cells import UnreadableWorkbook, workbook_rows
 FORMULA, FORMULA_GUARD = r"^\s*[-=+@＝＋－＠]|^[\t\r]", "'"
 """How a cell starts that a spreadsheet would run, and what we write before it."""
 NUMBER = r"^[-+]?[0-9]+([.,][0-9]+)?([eE][-+]?[0-9]+)?$"
+FENCE = ["```"]
+"""Left below a table that was copied from Markdown."""
 HEADER_ROWS = 20
 """How far down a header may stand, below titles and notes."""
 _SEPARATORS = ("\t", ";", ",", "|")
@@ -172,6 +174,6 @@ def _workbook(source: Source) -> dict[str, Iterator[Row]]:
 def _with_blank_rows(rows: Iterable[Row]) -> Iterator[Row]:
     last = 0
     for number, cells in rows:
-        yield from ((blank, _typed([None])) for blank in range(last + 1, number))
+        yield from ((blank, _typed([None, None])) for blank in range(last + 1, number))
         yield number, cells
         last = number

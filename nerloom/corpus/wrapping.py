@@ -22,7 +22,7 @@ def is_wrapped_prose(lines: Sequence[str]) -> bool:
     lines = [line.rstrip() for line in lines]
     widths = sorted(_width(line) for line in lines if " " in line.strip() or UNSPACED.search(line))
     # A few lines, such as those with an address, may stick out.
-    if not widths or not _NARROWEST <= (width := widths[-1 - len(widths) // 25]) <= _WIDEST:
+    if not widths or not _NARROWEST <= (width := widths[-1 - (len(widths) + 17) // 25]) <= _WIDEST:
         return False
     breaks = [(line, after) for line, after in pairwise(lines) if line and after]
     unfinished = [(line, after) for line, after in breaks if not _ENDS_SENTENCE.search(line)]

@@ -54,7 +54,7 @@ def raw_lines(language):
 
 
 @each_markup
-@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_markup_is_not_tagged_and_offsets_lead_into_the_file(save, tag, name, markup, line_end):
     path = save(name, markup := markup.replace("\n", line_end))
     assert [each.text for each in read_raw([path])] == [PROSE]

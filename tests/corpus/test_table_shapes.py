@@ -101,3 +101,8 @@ def test_a_sheet_that_starts_far_from_its_corner_keeps_its_rows_and_columns(read
     rows = [[], [], [None, None, "Pia", "B-PER"], [], [None, None, "Ulm", "B-LOC"]]
     documents = read("a.xlsx", workbook(one=rows), token_column="3").documents
     assert [(each.line, each.text) for each in documents] == [(3, "Pia"), (5, "Ulm")]
+
+
+def test_a_damaged_list_of_tokens_is_not_cut_at_its_spaces(read):
+    with pytest.raises(InputError, match=r"a\.csv:2: "):
+        read("a.csv", "tokens,ner_tags\n\"[’Pia’, ’left’]\",\"['B-PER', 'O']\"\n")

@@ -14,7 +14,7 @@ from nerloom.corpus.formats.record_spans import TEXT_KEYS, holds_spans
 from nerloom.corpus.layout import HEADINGS, heading
 from nerloom.corpus.limits import check_unpacked
 from nerloom.corpus.literals import Shortened, parse_literal
-from nerloom.corpus.sheets import Cells, Padded, Row, is_workbook, peek
+from nerloom.corpus.sheets import FENCE, Cells, Padded, Row, is_workbook, peek
 from nerloom.corpus.source import Source, quoted
 from nerloom.corpus.tags import is_integer
 
@@ -118,12 +118,14 @@ def _data_rows(header: Cells, body: Iterator[Row]) -> Iterator[Row]:
     empty: list[int] = []
     is_wide = len(header) > 1
     for line, cells in body:
+        if is_wide and cells == FENCE:
+            continue
         if cells or (cells.values and not is_wide):
             yield from zip(empty, repeat(Cells()), strict=False)
             empty = []
             if not is_wide or cells != header:
                 yield line, cells
-        elif cells.values or not is_wide:
+        elif len(cells.values) > 1 or not is_wide:
             empty.append(line)
 
 

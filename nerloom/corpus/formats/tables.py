@@ -24,6 +24,7 @@ from nerloom.corpus.layout import (
     with_label_column,
 )
 from nerloom.corpus.sheets import (
+    FENCE,
     FORMULA,
     FORMULA_GUARD,
     HEADER_ROWS,
@@ -38,8 +39,6 @@ from nerloom.corpus.source import Source
 from nerloom.corpus.tags import is_integer, is_joined, is_tag, whole_tag
 from nerloom.corpus.token_rows import TokenRows, token_documents
 
-_FENCE = ["```"]
-"""Left below a table that was copied from Markdown."""
 _LAYOUT_ROWS = 2_000
 _GUARDED = re.compile(f"{FORMULA_GUARD}(?={FORMULA.replace('|^', '|').removeprefix('^')})")
 _TAG_CELL = re.compile(r'[\t,;|] ?"?(O|[BI]-[^\s,;|"]+)"?([\t,;|]|\r?$)|^"?O"?[\t,;|]', re.MULTILINE)
@@ -97,7 +96,7 @@ def _read_below(source: Source, header: Cells, body: Iterator[Row]) -> Iterator[
     first, body = peek(body, SAMPLE_ROWS)
     if not source.annotated and _is_raw_texts(source, header, [cells for _, cells in first if cells]):
         return raw_rows.sheet_documents(source, header, body)
-    first, body = peek(_single_blanks(row for row in body if row[1] not in (header, _FENCE)), _LAYOUT_ROWS)
+    first, body = peek(_single_blanks(row for row in body if row[1] not in (header, FENCE)), _LAYOUT_ROWS)
     sample = [cells for _, cells in first if cells]
     layout = layout_from_header(source, header)
     if layout and not _holds_texts(layout, header, sample[:SAMPLE_ROWS]):

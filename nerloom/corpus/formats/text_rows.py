@@ -1,5 +1,6 @@
 """Tables with a text on each row, put into the shapes that the reader of records knows."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -15,6 +16,8 @@ from nerloom.corpus.tags import BETWEEN_TAGS, is_integer, is_tag
 Record = dict[str, Any]
 
 SAMPLE_ROWS = 200
+_BROKEN_LIST = re.compile(r"""\[['"‘’“”].*['"‘’“”], ['"‘’“”].*\]""", re.DOTALL)
+"""One that could not be parsed. Cut at its spaces, it would give tokens with quotation marks."""
 _STARTS = ("start", "startoffset", "startchar", "charstart", "startindex", "startpos", "begin")
 _ENDS = ("end", "endoffset", "endchar", "charend", "endindex", "endpos")
 _LABELS = ("label", "entitylabel", "entitytype", "type", "tag", "category", "class", "entitygroup", "entity")
@@ -129,6 +132,8 @@ def _words(value: Any, count: int) -> list[Any]:
     """A text's words, parted in the way that gives one for each tag."""
     if not isinstance(value, str):
         return value if isinstance(value, list) else []
+    if _BROKEN_LIST.fullmatch(value):
+        return []
     ways = (value.split(), value.split(" "), value.split(","), list(value), list("".join(value.split())))
     return next((words for words in ways if len(words) == count), ways[0])
 
