@@ -14,6 +14,7 @@ from zoneinfo import available_timezones
 from prefect import get_client
 from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
+from prefect.client.schemas.responses import DeploymentResponse
 from prefect.client.schemas.schedules import CronSchedule
 from prefect.runner import Runner
 from prefect.settings import get_current_settings
@@ -22,6 +23,7 @@ from prefect.types.entrypoint import EntrypointType
 
 from flows.training import training
 from nerloom.base.errors import InputError, did_you_mean
+from nerloom.base.processes import adopt_children
 from storage.files import json_digest
 
 _POLL_SECONDS = 2
@@ -59,12 +61,21 @@ def deployment(config: Path, schedule: CronSchedule | None) -> Any:
     )
 
 
-def deploy(config: Path, schedule: CronSchedule | None) -> tuple[Runner, UUID]:
-    """Register the deployment, and return the runner that will serve it and the deployment's id."""
+def deploy(config: Path, schedule: CronSchedule | None) -> tuple[Runner, DeploymentResponse]:
+    """Register the deployment, and return the runner that will serve it and what the server made of it."""
     runner = Runner(name=deployment_name(config), query_seconds=_POLL_SECONDS, prefetch_seconds=0, limit=None)
     deployment_id = cast(UUID, runner.add_deployment(deployment(config, schedule)))
-    _close_abandoned_runs(deployment_id)
-    return runner, deployment_id
+    under_way = FlowRunFilter.model_validate(
+        {"deployment_id": {"any_": [deployment_id]}, "state": {"type": {"any_": ["PENDING", "RUNNING"]}}}
+    )
+    with get_client(sync_client=True) as client:
+        # After a power cut, a run would look alive for ever, and for some minutes keep others from starting.
+        for run in client.read_flow_runs(flow_run_filter=under_way):
+            client.set_flow_run_state(run.id, Crashed(message="`nerloom serve` died during this run."))
+        # This route, unlike the client's method of its name, drops the runs that have fallen due since.
+        client.request("POST", "/deployments/{id}/pause_deployment", path_params={"id": deployment_id})
+        client.resume_deployment(deployment_id)
+        return runner, client.read_deployment(deployment_id)
 
 
 def serve(runner: Runner) -> None:
@@ -72,6 +83,7 @@ def serve(runner: Runner) -> None:
     # Prefect imports each run's flow from the working folder first, where a user may have a tasks.py.
     (home := get_current_settings().home).mkdir(parents=True, exist_ok=True)
     os.chdir(home)
+    adopt_children()
 
     def poll() -> None:
         # The runs inherit this mask. So Ctrl-C reaches only the runner, which stops them in good order.
@@ -86,13 +98,3 @@ def serve(runner: Runner) -> None:
         signal.signal(number, stop)
     with ThreadPoolExecutor(1) as thread:
         thread.submit(copy_context().run, poll).result()
-
-
-def _close_abandoned_runs(deployment_id: UUID) -> None:
-    """After a power cut, a run would look alive for ever, and for some minutes keep others from starting."""
-    under_way = FlowRunFilter.model_validate(
-        {"deployment_id": {"any_": [deployment_id]}, "state": {"type": {"any_": ["PENDING", "RUNNING"]}}}
-    )
-    with get_client(sync_client=True) as client:
-        for run in client.read_flow_runs(flow_run_filter=under_way):
-            client.set_flow_run_state(run.id, Crashed(message="`nerloom serve` died during this run."))

@@ -67,8 +67,10 @@ def serve(
         )
         with server.connect() as ui, server.announce(settings.storage):
             runner, deployment = schedule.deploy(path, when)
-            say(f"Prefect's UI: {ui}/deployments/deployment/{deployment}")
-            if when:
+            say(f"Prefect's UI: {ui}/deployments/deployment/{deployment.id}")
+            if when and not any(each.active for each in deployment.schedules):
+                say(f'The schedule "{when.cron}" is switched off. Switch it on in the UI. Ctrl-C stops.')
+            elif when:
                 say(f'Training at "{when.cron}", {when.timezone} time. Ctrl-C stops.')
             else:
                 say("There is no schedule.cron or --cron, so runs start only from the UI. Ctrl-C stops.")

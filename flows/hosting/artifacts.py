@@ -12,7 +12,7 @@ from prefect.artifacts import (
     create_table_artifact,
     update_progress_artifact,
 )
-from prefect.states import Completed, State
+from prefect.states import Completed, Failed, State
 
 from tasks.evaluate import Evaluated
 from tasks.publish import Verdict
@@ -20,6 +20,7 @@ from tasks.running.run import Run
 from tasks.running.watching import Observer
 
 PROGRESS_SECONDS = 3.0
+HELD_BACK = "HeldBack"
 
 
 class PrefectObserver(Observer):
@@ -78,7 +79,7 @@ def conclude(run: Run, evaluated: Evaluated, verdict: Verdict) -> State:
         get_run_logger().info("%s", verdict.text)
         return Completed(message=verdict.text)
     get_run_logger().warning("%s", verdict.text)
-    return Completed(name="HeldBack", message=verdict.text)
+    return Failed(name=HELD_BACK, message=verdict.text)
 
 
 def _row(system: dict[str, Any], selected: str) -> dict[str, Any]:

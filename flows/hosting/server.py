@@ -1,21 +1,17 @@
 """Finds a Prefect server, or starts one. Nothing here imports Prefect until it has to."""
 
 import os
-import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
 from nerloom.base.errors import InputError
+from nerloom.base.processes import Child
 from storage.files import write_atomically
 from storage.layout import establish, is_store
-
-_STOP_SECONDS = 20
 
 
 class Server:
@@ -28,52 +24,33 @@ class Server:
     def __init__(self, storage: Path, *, port: int | None = None, wanted: bool = True) -> None:
         self.wanted = wanted
         self._url = os.environ.get("PREFECT_API_URL") or _announced(storage)
-        self._process: subprocess.Popen[str] | None = None
-        self._log = TemporaryFile("w+")  # noqa: SIM115
-        if wanted and not self._url:
-            # -P keeps a user's own flows.py out of the way. In a session of its own, the server outlasts
-            # a Ctrl-C for long enough to record it.
-            self._process = subprocess.Popen(
-                [
-                    sys.executable,
-                    "-P",
-                    "-m",
-                    "flows.hosting.server_process",
-                    *([] if port is None else [str(port)]),
-                ],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=self._log,
-                text=True,
-                start_new_session=True,
-            )
+        arguments = [] if port is None else [str(port)]
+        self._child = Child("flows.hosting.server_process", *arguments) if wanted and not self._url else None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: Any) -> None:
-        if self._process:
-            if not self._url:
-                self._process.terminate()
-            # Closing its standard input stops it. A server that is still starting is not waited for.
-            with suppress(subprocess.TimeoutExpired):
-                self._process.communicate(timeout=_STOP_SECONDS if self._url else 0.05)
-        self._log.close()
+        if self._child:
+            self._child.stop()
 
     @contextmanager
     def connect(self) -> Iterator[str]:
         """Point Prefect at the server, and yield the address of its UI."""
+        from httpx import HTTPError
         from prefect import get_client
         from prefect.settings import PREFECT_API_URL, PREFECT_UI_URL, temporary_settings
 
-        self._url = self._url or self._await_start()
+        try:
+            self._url = self._url or (self._child.first_line() if self._child else "")
+        except ChildProcessError as error:
+            raise InputError(f"Prefect's server did not start. {error}") from None
         with temporary_settings({PREFECT_API_URL: self._url}):
-            with get_client(sync_client=True) as client:
-                if error := client.api_healthcheck():
-                    raise InputError(
-                        f"The Prefect server at {self._url} does not answer ({type(error).__name__}). "
-                        "Start it, unset PREFECT_API_URL, or run with --no-tracking."
-                    )
+            try:
+                with get_client(sync_client=True) as client:
+                    client.read_flows(limit=1)  # Unlike its health check, this needs credentials.
+            except (HTTPError, ValueError) as error:
+                raise InputError(f"The Prefect server at {self._url} {_remedy(error)}") from None
             yield PREFECT_UI_URL.value() or self._url.removesuffix("/api")
 
     @contextmanager
@@ -91,13 +68,12 @@ class Server:
             finally:
                 (storage / "server").unlink(missing_ok=True)
 
-    def _await_start(self) -> str:
-        assert self._process and self._process.stdout
-        if url := self._process.stdout.readline().strip():
-            return url
-        self._log.seek(0)
-        cause = self._log.read().strip().rpartition("\n")[2]
-        raise InputError(f"Prefect's server did not start. {cause}")
+
+def _remedy(error: Exception) -> str:
+    if (status := getattr(getattr(error, "response", None), "status_code", None)) in (401, 403):
+        return "wants valid credentials. Set PREFECT_API_AUTH_STRING, or for Prefect Cloud PREFECT_API_KEY."
+    cause = status or type(error).__name__
+    return f"does not answer ({cause}). Start it, unset PREFECT_API_URL, or run with --no-tracking."
 
 
 def _serving_lock(storage: Path) -> FileLock:

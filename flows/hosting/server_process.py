@@ -15,7 +15,9 @@ from typing import Any
 
 from filelock import FileLock
 
-_HOST = "127.0.0.1"
+from nerloom.base.errors import InputError
+from nerloom.base.processes import when_input_closes
+from nerloom.base.web import LOCAL, listening, patient
 
 
 def main(port: int | None) -> None:
@@ -27,19 +29,23 @@ def main(port: int | None) -> None:
     if settings.api.url:
         print(settings.api.url, flush=True)  # From the user's Prefect profile.
         return
+    from alembic.util import CommandError
+
     try:
-        listener = socket.create_server((_HOST, port or 0))
-    except OSError, OverflowError:
-        sys.exit(f"Port {port} is not available. Choose another with --port.")
-    asyncio.run(_serve(listener, settings.home, with_ui=port is not None))
+        asyncio.run(_serve(listening(LOCAL, port or 0), settings.home, with_ui=port is not None))
+    except InputError as error:
+        sys.exit(str(error))
+    except CommandError:
+        sys.exit(f"A newer Prefect made {settings.home}'s database. Upgrade, or set PREFECT_HOME elsewhere.")
 
 
 async def _serve(listener: socket.socket, home: Path, *, with_ui: bool) -> None:
     import uvicorn
     from prefect.server.api.server import create_app
     from prefect.settings import temporary_settings
+    from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-    origin = f"http://{_HOST}:{listener.getsockname()[1]}"
+    origin = f"http://{LOCAL}:{listener.getsockname()[1]}"
     defaults: dict[Any, Any] = {
         # By default any page in the user's browser may call the API, and so run code here.
         "server.api.cors_allowed_origins": origin,
@@ -51,9 +57,10 @@ async def _serve(listener: socket.socket, home: Path, *, with_ui: bool) -> None:
     }
     with temporary_settings(set_defaults=defaults):
         app = create_app(ephemeral=not with_ui, final=True)
-        server = uvicorn.Server(
-            uvicorn.Config(app, lifespan="off", log_level="error", timeout_graceful_shutdown=2)
-        )
+        # SQLite refuses a write that races another, and the UI would not try again.
+        guarded = TrustedHostMiddleware(patient(app), [LOCAL, "localhost"])
+        config = uvicorn.Config(guarded, lifespan="off", log_level="error", timeout_graceful_shutdown=2)
+        server = uvicorn.Server(config)
         # Start-up may migrate the database, which must neither be cut short nor be done twice at once.
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         with FileLock(home / "nerloom-start.lock") as starting:
@@ -62,7 +69,7 @@ async def _serve(listener: socket.socket, home: Path, *, with_ui: bool) -> None:
                 gc.freeze()
                 gc.enable()
                 serving = asyncio.create_task(server.serve([listener]))
-                asyncio.get_running_loop().add_reader(sys.stdin, setattr, server, "should_exit", True)
+                when_input_closes(lambda: setattr(server, "should_exit", True))
                 print(f"{origin}/api", flush=True)
                 await serving
 

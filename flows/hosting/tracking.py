@@ -1,5 +1,6 @@
 """Running a chain of stages as a Prefect flow, or without one."""
 
+import logging
 import sys
 import time
 import traceback
@@ -9,13 +10,15 @@ from contextlib import closing, contextmanager
 from prefect import flow, get_client, get_run_logger
 from prefect.client.schemas.filters import FlowRunFilter, TaskRunFilter
 from prefect.events.worker import EventsWorker
+from prefect.exceptions import FailedRun
 from prefect.logging.handlers import APILogWorker
 from prefect.states import Failed, State
 
-from flows.hosting.artifacts import PrefectObserver
+from flows.hosting.artifacts import HELD_BACK, PrefectObserver
 from flows.hosting.server import Server
 from nerloom.base.errors import InputError
-from tasks.running.failures import public_account
+from nerloom.base.privacy import public_account
+from nerloom.base.processes import end_with_parent
 from tasks.running.run import Run
 from tasks.running.watching import Observer
 
@@ -41,11 +44,15 @@ def launch[Job](
         _await_record(state, run.stage.name)
         if run.error:
             raise run.error
-        state.result()
+        state.result(raise_on_failure=state.name != HELD_BACK)
 
 
 def deployed[Job](chain: Callable[[Run, Job], State], prepare: Callable[[], tuple[Run, Job]]) -> State:
     """The body of a deployed flow. The whole text of an error goes only to this machine's standard error."""
+    end_with_parent()
+    # Prefect would follow a failed state, whose message says it all, with a traceback of its own engine.
+    for name in ("prefect.flow_runs", "prefect.engine"):
+        logging.getLogger(name).addFilter(lambda it: not (it.exc_info and it.exc_info[0] is FailedRun))
     try:
         run, job = prepare()
     except InputError as error:

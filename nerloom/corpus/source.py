@@ -122,9 +122,10 @@ def whole(text: str) -> str:
 
 
 def quoted(value: object, limit: int = 60) -> str:
-    """A piece of a user's file, short and safe enough for a message."""
+    """A piece of a user's file, short and safe enough for a message. `public_account` can find its end."""
     text = str(value)
-    return f'"{printable(text[:limit])}{"…" if len(text) > limit else ""}"'
+    shown = printable(text[:limit]) + ("…" if len(text) > limit else "")
+    return f"“{shown.replace('”', '\\u201d')}”" if '"' in shown else f'"{shown}"'
 
 
 def line_at(document: Document, offset: int) -> Line:

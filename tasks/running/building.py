@@ -11,11 +11,11 @@ from prefect import task
 from prefect.cache_policies import NO_CACHE
 from prefect.states import Completed, Failed, State
 
+from nerloom.base.privacy import public_account
 from nerloom.base.threads import thread_count
 from storage.checkpoints import Entry
 from storage.keys import first_and_more
 from storage.steps import progress_listener
-from tasks.running.failures import public_account
 
 MOST_TASK_RUNS = 50
 """For one batch. More steps than this share their task runs."""

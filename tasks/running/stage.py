@@ -9,7 +9,8 @@ from prefect.cache_policies import NO_CACHE
 from prefect.states import Completed, Failed, State
 from prefect.utilities.annotations import opaque
 
-from tasks.running.failures import is_transient, public_account
+from nerloom.base.privacy import public_account
+from tasks.running.failures import is_transient
 from tasks.running.run import Run
 
 RETRY_DELAYS = [2.0, 30.0]

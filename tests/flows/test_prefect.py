@@ -1,22 +1,34 @@
 """Against a real server: the one that `nerloom serve` starts. It runs until the test of Ctrl-C."""
 
+import asyncio
 import json
 import os
 import signal
 import socket
+import sqlite3
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from itertools import pairwise
+from threading import Thread
 from urllib.parse import urlsplit
 
 import httpx
 import psutil
 import pytest
+from starlette.requests import Request
+from starlette.responses import Response
 
+import flows
 from benchmarks.commands import NERLOOM
 from benchmarks.resilience import cluster_that_loses_a_worker
 from flows.hosting.server import Server
 from nerloom.base.errors import InputError
+from nerloom.base.privacy import public_account
+from nerloom.base.web import patient
+from nerloom.corpus.source import quoted
 from storage.checkpoints import Store
 from storage.files import file_digests
 from storage.steps import InputChanged, Step, report_progress
@@ -42,13 +54,12 @@ class Served:
     def connect(self):
         wait_for(lambda: "Ctrl-C stops" in self.log.read_text() or self.process.poll() is not None)
         self.url = (self.project.storage / "server").read_text()
-        (self.deployment,) = self.post("deployments/filter")
+        (self.deployment,) = self.post(
+            "deployments/filter", deployments={"name": {"like_": self.project.folder.name}}
+        )
 
     def post(self, path, **body):
-        # SQLite is sometimes busy, which Prefect's own client also answers by trying again.
-        while (response := httpx.post(f"{self.url}/{path}", json=body, timeout=60)).status_code == 503:
-            time.sleep(0.25)
-        return response.raise_for_status().json()
+        return httpx.post(f"{self.url}/{path}", json=body, timeout=60, verify=False).raise_for_status().json()
 
     def runs(self, *types):
         return self.post(
@@ -104,7 +115,7 @@ def served(trained_sample, tmp_path_factory):
 
 
 def test_a_scheduled_run_fires_and_leaves_a_rollback_in_place(served):
-    run = served.runs("COMPLETED")[0]
+    run = served.runs("FAILED")[0]
     assert run["auto_scheduled"] and served.deployment["schedules"][0]["schedule"]["timezone"] == "Asia/Tokyo"
     assert run["state_name"] == "HeldBack" and "rolled back" in run["state"]["message"]
     assert served.project.registry.live() == served.chosen
@@ -112,13 +123,13 @@ def test_a_scheduled_run_fires_and_leaves_a_rollback_in_place(served):
 
 
 def test_runs_that_fall_due_during_another_are_dropped(served):
-    runs = served.runs("COMPLETED")
+    runs = served.runs("FAILED")
     assert served.runs("CANCELLED")
     assert all(first["end_time"] <= second["start_time"] for first, second in pairwise(runs))
 
 
 def test_the_ui_has_arrows_scores_and_a_menu_of_stages(served):
-    run = served.runs("COMPLETED")[0]
+    run = served.runs("FAILED")[0]
     stages = served.stages(run, "publish")
     parents = {parent["id"] for inputs in stages["featurize"]["task_inputs"].values() for parent in inputs}
     assert parents == {stages[name]["id"] for name in ("segment", "gazetteer", "embed")}
@@ -144,7 +155,7 @@ def test_retry_resumes_a_failed_run_without_redoing_what_it_finished(served):
     served.post(
         f"flow_runs/{run['id']}/set_state", state={"type": "SCHEDULED", "name": "AwaitingRetry"}, force=True
     )
-    assert served.finished(run)["state_type"] == "COMPLETED"
+    assert served.finished(run)["state_name"] == "HeldBack"
     stages = served.stages(run, "publish")
     assert [stages[name]["state_name"] for name in (*BEFORE_STACK, "stack")] == ["Cached"] * 5 + ["Completed"]
 
@@ -156,6 +167,46 @@ def test_a_ragged_row_is_a_failed_ingest_and_its_text_stays_here(served):
     assert "ragged.conll:3" in served.stages(run, "ingest")["ingest"]["state"]["message"]
     wait_for(lambda: "Finished in state" in served.logs(run) and "Lisbon" in served.log.read_text())
     assert "Lisbon" not in served.logs(run) + json.dumps([run, served.of_run("task_runs", run)])
+    wait_for(
+        lambda: (
+            not [
+                each
+                for each in psutil.Process(served.process.pid).children()
+                if "prefect.engine" in each.cmdline()
+            ]
+        )
+    )
+    assert "Traceback" not in served.log.read_text().partition("Lisbon")[2] + served.logs(run)
+
+
+def test_a_held_back_model_is_no_error_for_whoever_runs_the_flow(served):
+    assert not flows.train(served.project.config).verdict.is_live
+
+
+def test_a_request_that_gets_503_is_repeated_with_its_body():
+    bodies = []
+
+    async def busy_twice(scope, receive, send):
+        bodies.append(await Request(scope, receive).body())
+        await Response(status_code=200 if len(bodies) > 2 else 503)(scope, receive, send)
+        assert len(bodies) > 2  # Starlette, too, raises after a 503.
+
+    async def click():
+        async with httpx.AsyncClient(transport=httpx.ASGITransport(patient(busy_twice))) as client:
+            return await client.post("http://localhost/", content="run")
+
+    assert asyncio.run(click()).status_code == 200 and bodies == [b"run"] * 3
+
+
+def test_clicks_that_race_each_other_all_count(served):
+    def click(number):
+        later = {"type": "SCHEDULED", "state_details": {"scheduled_time": "2100-01-01T00:00:00Z"}}
+        run = served.post(f"deployments/{served.deployment['id']}/create_flow_run", state=later)
+        return httpx.delete(f"{served.url}/flow_runs/{run['id']}", timeout=60, verify=False).status_code
+
+    with ThreadPoolExecutor(4) as threads:
+        assert set(threads.map(click, range(12))) == {204}
+    assert httpx.get(f"{served.url}/health", headers={"host": "rebound.example"}).status_code == 400
 
 
 def write_number(folder, number):
@@ -223,6 +274,53 @@ def test_dask_gives_the_local_output_though_a_worker_is_killed(served, trained_s
     assert len(local) > 2 and local == spread
 
 
+def test_a_pause_is_told_and_after_kill_9_no_run_lives_on_or_is_made_up(
+    served, trained_sample, tmp_path, monkeypatch
+):
+    from flows import schedule
+
+    def deploy():
+        with Server(project.storage) as server, server.connect():
+            return schedule.deploy(project.config, schedule.checked_schedule("* * * * * *", "UTC"))[1]
+
+    def runs(*types):
+        return [run for run in served.runs(*types) if run["deployment_id"] == str(made.id)]
+
+    def switch(active):
+        url = f"{served.url}/deployments/{made.id}/schedules"
+        httpx.patch(f"{url}/{httpx.get(url).json()[0]['id']}", json={"active": active}).raise_for_status()
+
+    monkeypatch.setenv("PREFECT_API_URL", served.url)
+    project = trained_sample.copy(tmp_path / "killed")
+    made = deploy()
+    switch(False)
+    killed = Served(project, "--cron", "* * * * * *", "--timezone", "UTC")
+    try:
+        killed.connect()
+        assert "switched off" in killed.log.read_text() and "Training at" not in killed.log.read_text()
+        with project.registry.lock():  # The run cannot end by itself.
+            switch(True)
+            wait_for(lambda: runs("RUNNING"))
+            children = psutil.Process(killed.process.pid).children(recursive=True)
+            killed.process.kill()
+            assert children
+            wait_for(lambda: not [each for each in children if is_alive(each)], 30)
+    finally:
+        killed.process.kill()
+        killed.process.wait()
+    missed = wait_for(lambda: {run["id"] for run in runs("SCHEDULED") if run["estimated_start_time_delta"]})
+    deploy()
+    assert not missed & {run["id"] for run in runs("SCHEDULED")} and runs("CRASHED") and not runs("RUNNING")
+    served.post(f"deployments/{made.id}/pause_deployment")
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
 def test_ctrl_c_stops_all_that_serve_started(served):
     run = served.start(rerun_this_stage="ingest", and_all_that_follows=True)
     wait_for(lambda: served.of_run("flow_runs", run)[0]["state_type"] == "RUNNING")
@@ -242,6 +340,50 @@ def test_a_run_starts_a_temporary_server_without_noise(trained):
     assert {line.partition(":")[0] for line in result.stderr.splitlines()} <= {*BEFORE_STACK, "harvest"}
 
 
+def test_missing_credentials_are_named(tmp_path, monkeypatch):
+    class Locked(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["content-length"]))
+            self.send_error(401)
+
+        def do_GET(self):
+            self.send_error(401)
+
+    with HTTPServer(("127.0.0.1", 0), Locked) as locked:
+        Thread(target=locked.serve_forever, daemon=True).start()
+        monkeypatch.setenv("PREFECT_API_URL", f"http://127.0.0.1:{locked.server_port}/api")
+        with (
+            pytest.raises(InputError, match="PREFECT_API_AUTH_STRING"),
+            Server(tmp_path) as server,
+            server.connect(),
+        ):
+            pass
+        locked.shutdown()
+
+
+def test_the_database_of_a_newer_prefect_is_named(tmp_path, monkeypatch):
+    with closing(sqlite3.connect(tmp_path / "prefect.db")) as database:
+        database.executescript(
+            "CREATE TABLE alembic_version (version_num); INSERT INTO alembic_version VALUES ('ffff')"
+        )
+    monkeypatch.setenv("PREFECT_HOME", str(tmp_path))
+    with (
+        pytest.raises(InputError, match="A newer Prefect"),
+        Server(tmp_path / "storage") as server,
+        server.connect(),
+    ):
+        pass
+
+
+@pytest.mark.parametrize(
+    "text", ["Lisbon", 'a" Lisbon "b', '” Lisbon" and “ Lisbon”', "“Lisbon", '"Lisbon' * 20]
+)
+def test_hiding_the_text_leaves_the_cause(text):
+    message = f"a.conll:3: {quoted(text)} has no tag, unlike {quoted(text)}. Add one."
+    assert public_account(InputError(message)) == 'a.conll:3: "…" has no tag, unlike "…". Add one.'
+    assert "Lisbon" not in public_account(InputError(f'5" disks/ "{message}'))
+
+
 @pytest.mark.parametrize(
     ("error", "transient"),
     [
@@ -253,7 +395,7 @@ def test_a_run_starts_a_temporary_server_without_noise(trained):
     ],
 )
 def test_only_what_can_pass_is_retried_and_no_error_quotes_the_corpus(error, transient):
-    from tasks.running.failures import is_transient, public_account
+    from tasks.running.failures import is_transient
 
     assert is_transient(error) == transient
     assert "Lisbon" not in public_account(error)
