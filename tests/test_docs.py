@@ -44,7 +44,7 @@ def test_the_training_page_runs(project):
         assert done.returncode == 0, done.stderr
 
 
-@pytest.mark.parametrize("page", ["README.md", "python.md", "inspecting.md"])
+@pytest.mark.parametrize("page", ["README.md", "python.md", "inspecting.md", "tagging.md"])
 def test_python_examples_run(page, project, monkeypatch, capsys):
     monkeypatch.chdir(project)
     names = {"nerloom": __import__("nerloom"), "text": "The council met in Lisbon in the spring."}

@@ -50,6 +50,19 @@ def test_label_studios_export_gives_the_newest_annotation_of_each_finished_task(
     assert [each.text for each in corpus.dropped if each.label is None] == [unannotated.text]
 
 
+def test_label_studios_conll_export_loses_the_full_stops_that_it_leaves_on_names(names):
+    corpus, (*gold, _) = read_corpus([EXPORTS / "label-studio-en.conll"]), gold_for("-en")
+    assert sorted(entity[2:] for each in corpus.documents for entity in each.entities) == sorted(
+        entity[2:] for each in gold for entity in each.entities
+    )
+    assert [each.line for each in corpus.repairs] == [40, 85, 253, 270]
+    rows = ["Brimco B-ORG", "Corp. I-ORG", "left O", "Oxmere. B-LOC", "Why O"]
+    assert names("a.conll", "\n".join(row.replace(" ", " -X- _ ") for row in rows)) == [
+        "Brimco Corp./ORG",
+        "Oxmere/LOC",
+    ]
+
+
 def test_label_studios_conll_export_of_chinese_is_refused():
     with pytest.raises(InputError, match=r"conll:2: .*Export JSON"):
         read_corpus([EXPORTS / "label-studio-zh.conll"])

@@ -9,6 +9,7 @@ import numpy as np
 from nerloom.base.arrays import Ints
 from nerloom.corpus.document import Document
 from nerloom.corpus.files import first_lines
+from nerloom.corpus.formats import label_studio_conll
 from nerloom.corpus.layout import commonest_width, is_tags, layout_from_header, layout_from_values
 from nerloom.corpus.limits import MAX_COLUMNS
 from nerloom.corpus.source import Source, quoted
@@ -20,8 +21,6 @@ NEW_DOCUMENT = re.compile(r"#\s*newdoc\b(?:\s+id\s*=\s*(.*\S))?")
 _MARK = re.compile(rf"\s*(\S+\s+)?{DOCUMENT_MARK}(\s|$)", re.IGNORECASE)
 _GAP = re.compile(r"[ \t]+")
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
-_LABEL_STUDIO_GAP = " -X- _ "
-_UNCUT_CHINESE = re.compile(rf"[\u3400-\u9fff][\uff0c\u3002]\S*{_LABEL_STUDIO_GAP}[BI]-")
 _TOKEN, _BLANK, _DOCUMENT, _COMMENT, _HASHTAG, _RAGGED = range(6)
 _OPENINGS = ("B-", "I-", "S-", "U-", "B_", "I_")
 _SUFFIXES = (".conll", ".iob", ".iob2", ".bio", ".bioes", ".bmes")
@@ -30,9 +29,10 @@ _BATCH_LINES = 100_000
 
 
 def read(source: Source) -> Iterator[Document]:
-    if source.annotated and (uncut := _UNCUT_CHINESE.search(source.head)):
-        problem = "Label Studio's CoNLL export cuts text only at spaces, so a whole sentence has one tag"
-        raise source.error(source.head.count("\n", 0, uncut.start()) + 1, f"{problem}. Export JSON instead.")
+    return label_studio_conll.mended(source, _read(source)) if source.annotated else _read(source)
+
+
+def _read(source: Source) -> Iterator[Document]:
     parser = None
     for first_line, lines in [(1, list(source.lines()))] if source.annotated else _batches(source):
         distinct, order = factorise(lines)
@@ -181,7 +181,7 @@ def split_at_tabs(line: str) -> list[str]:
 
 def _split_at_spaces(line: str) -> list[str]:
     """Only ASCII spaces part columns: a no-break or ideographic space is a token, or part of one."""
-    token, gap, tag = line.partition(_LABEL_STUDIO_GAP)
+    token, gap, tag = line.partition(label_studio_conll.GAP)
     if gap and not tag.startswith(("-X-", "_")):
         return [token, "-X-", "_", tag.strip()]
     cells = _GAP.split(line.strip(" \t"), MAX_COLUMNS)
