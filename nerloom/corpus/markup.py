@@ -106,8 +106,10 @@ class _HtmlReader(HTMLParser):
 
     def _end_text(self, end: int) -> None:
         if (start := self._text_start) is not None:
-            # A file that is cut off within a tag has no event after its last text.
-            for written in _REFERENCE.split(re.split(r"<[a-zA-Z/!?]", self._markup[start:end])[0]):
+            text = self._markup[start:end]
+            if end == len(self._markup):  # A file that is cut off within a tag has no event for it.
+                text = re.split(r"<[a-zA-Z/!?]", text)[0]
+            for written in _REFERENCE.split(text):
                 self._prose.add(html.unescape(written), self._origin + start, written)
                 start += len(written)
         self._text_start = None

@@ -63,12 +63,12 @@ def output_format(chosen: str | None, path: Path | None = None, default: str = "
             f'"{chosen}" is not a format that nerloom writes. {did_you_mean(chosen, WRITE_FORMATS)}'
         )
     suffixes = [suffix[1:].lower() for suffix in path.suffixes] if path else []
+    if chosen in (None, "redacted") and path and path.suffix.lower() in (*EXCEL_SUFFIXES, ".tsv"):
+        raise InputError(f"{path}: nerloom writes tables as .csv or .parquet. Give the file such a name.")
     if chosen == "redacted" or (chosen is None and "redacted" in suffixes):
         return ".".join(
             ["redacted", *[each for each in suffixes if each in ("jsonl", "csv", "parquet")][-1:]]
         )
-    if chosen is None and path and path.suffix.lower() in (*EXCEL_SUFFIXES, ".tsv"):
-        raise InputError(f"{path}: nerloom writes tables as .csv or .parquet. Give the file such a name.")
     # Several formats are JSON Lines, so that ending names none of them.
     named = [suffix for suffix in suffixes if suffix in WRITE_FORMATS and suffix != "jsonl"]
     return chosen or (named[-1] if named else default)

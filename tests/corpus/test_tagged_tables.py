@@ -234,3 +234,16 @@ def test_a_pickled_tagger_keeps_its_rules_and_needs_no_folder(tagger, tmp_path):
     assert back.tag(TEXTS[0]) == tagger.tag(TEXTS[0]) and back.suggest(TEXTS[:1])
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         assert pool.map(back.tag, TEXTS[:1]) == [tagger.tag(TEXTS[0])]
+
+
+@pytest.mark.parametrize("header", ["", "no,note,rank\n"])
+def test_a_numbered_column_loses_no_text_to_a_header(tag, header):
+    found = records(tag("--text-column=2", input=f"{header}1,One,\n2,Two,3\n"))
+    assert [each["text"] for each in found] == ["One", "Two"]
+
+
+def test_a_required_column_may_be_missing_from_an_earlier_file(tag, save, tmp_path):
+    schema = pa.schema([pa.field("n", pa.int8(), nullable=False), ("text", pa.string())])
+    pq.write_table(pa.table([[1], ["b"]], schema), tmp_path / "b.parquet")
+    tag(save("a.txt", "a"), tmp_path / "b.parquet", "-o", tmp_path / "out.parquet")
+    assert pl.read_parquet(tmp_path / "out.parquet").select("text", "n").rows() == [("a", None), ("b", 1)]

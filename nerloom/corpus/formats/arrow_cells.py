@@ -12,8 +12,9 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from nerloom.base.errors import InputError
 from nerloom.corpus.formats.json_text import JsonFields, as_text, json_text
-from nerloom.corpus.source import whole
+from nerloom.corpus.source import quoted, whole
 
 _EXACT_IN_FLOAT = 2**53
 _PACKING = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
@@ -79,6 +80,7 @@ class Columns:
     def __init__(self) -> None:
         self._fields: dict[str, pa.Field] = {}
         self._unlike_floats: set[str] = set()
+        self._has_rows = False
         self._metadata: list[dict[bytes, bytes] | None] = []
 
     def declare(self, header: Sequence[str] | pa.Schema) -> None:
@@ -97,6 +99,7 @@ class Columns:
                 if max(map(abs, extremes)) > _EXACT_IN_FLOAT:
                     self._unlike_floats.add(field.name)
             self._widen(field)
+        self._has_rows = True
 
     @property
     def schema(self) -> pa.Schema:
@@ -106,6 +109,8 @@ class Columns:
         return pa.schema(fields, self._metadata[0] if is_lone else None)
 
     def _widen(self, field: pa.Field) -> None:
+        if self._has_rows and field.name not in self._fields:
+            field = field.with_nullable(True)
         if (known := self._fields.setdefault(field.name, field)) == field:
             return
         try:
@@ -127,7 +132,11 @@ def conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:
         elif (column := table[field.name]).type != field.type and field.type == pa.string():
             columns.append(text_column(column))
         else:
-            columns.append(column if column.type == field.type else column.cast(field.type))
+            try:
+                columns.append(column if column.type == field.type else column.cast(field.type))
+            except pa.ArrowException as error:
+                problem = f"No one type holds all the values of the column {quoted(field.name)}"
+                raise InputError(f"{problem}. Write jsonl, or tag each file by itself.") from error
     return pa.Table.from_arrays(columns, schema=schema)
 
 

@@ -1,8 +1,9 @@
 """Tables that are to be tagged: a document for each row, whatever its other cells hold."""
 
 import io
+import re
 from collections.abc import Iterator, Sequence
-from itertools import count, repeat
+from itertools import chain, count, repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from nerloom.base.errors import InputError
@@ -10,11 +11,11 @@ from nerloom.corpus.document import Document, TableRow
 from nerloom.corpus.files import byte_blocks, suffix_of
 from nerloom.corpus.formats.json_text import as_text
 from nerloom.corpus.formats.record import spellings
-from nerloom.corpus.formats.record_spans import TEXT_KEYS, holds_spans
+from nerloom.corpus.formats.record_spans import TEXT_KEYS, holds_spans, tell_text_column
 from nerloom.corpus.layout import HEADINGS, heading
 from nerloom.corpus.limits import check_unpacked
 from nerloom.corpus.literals import Shortened, parse_literal
-from nerloom.corpus.sheets import FENCE, Cells, Padded, Row, is_workbook, peek
+from nerloom.corpus.sheets import FENCE, NUMBER, Cells, Padded, Row, is_workbook, peek
 from nerloom.corpus.source import Source, quoted
 from nerloom.corpus.tags import is_integer
 
@@ -63,16 +64,24 @@ def _roles(source: Source, sample: dict[str, list[Any]], strings: Sequence[str])
     names, options = list(sample), source.options
     if (text := _text_column(source, names, strings)) is None:
         raise no_column(source, names, options.token_column)
-    if not options.token_column and heading(text) != "text":
-        source.tell(f"the text is read from {quoted(text)}. `--text-column` chooses another column.")
+    if not options.token_column:
+        tell_text_column(source, text)
     if (id := find_column(names, options.id_column or "id")) is None and options.id_column:
         raise no_column(source, names, options.id_column, "id")
     return _Roles(text, id, [n for n in names if n not in (text, id) and not holds_spans(n, sample[n])])
 
 
-def sheet_documents(source: Source, header: Cells, body: Iterator[Row]) -> Iterator[Document]:
+def sheet_documents(source: Source, top: Row, body: Iterator[Row]) -> Iterator[Document]:
     """A CSV file's cells stay the strings that they are, and a workbook's keep their types."""
-    names = _distinct(list(map(str, header)))
+    _, header = top
+    names, wanted = _distinct(list(map(str, header))), source.options.text_column or ""
+    # A column's number does not show whether there is a header, and a text taken for one would not be tagged.
+    if is_integer(wanted) and wanted not in names:
+        if any(re.match(NUMBER, each) for each in header) or len(header[int(wanted) - 1].split()) > 2:
+            names, body = [f"column_{at + 1}" for at in range(len(header.values))], chain([top], body)
+            header = Cells(names)
+        else:
+            source.tell("the first row is taken for a header.")
     first, body = peek(body, _SAMPLE_ROWS)
     sample = {name: [_parsed(row[at]) for _, row in first if row[at:]] for at, name in enumerate(names)}
     roles = _roles(source, sample, names)

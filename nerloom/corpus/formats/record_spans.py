@@ -109,8 +109,15 @@ def take_text(source: Source, record: Record, earlier_key: str = "") -> str:
         key = next(plain, earlier_key if earlier_key and earlier_key not in record.fields else key)
     if key is None:
         raise no_text(source, record.line, record.written_keys)
+    if key not in (earlier_key, "text") and not source.options.token_column:
+        tell_text_column(source, key)
     record.text_key = key
     return mended(source, record.line, as_text(record.fields.pop(key, None)))
+
+
+def tell_text_column(source: Source, name: str) -> None:
+    if heading(name) != "text":
+        source.tell(f"the text is read from {quoted(name)}. `--text-column` chooses otherwise.")
 
 
 def _is_plain(value: object) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import chain, islice, pairwise
 
 from nerloom.corpus.document import Document
+from nerloom.corpus.files import STANDARD_INPUT
 from nerloom.corpus.formats import raw_rows
 from nerloom.corpus.formats.columns import DOCUMENT_MARK
 from nerloom.corpus.formats.record_spans import TEXT_KEYS
@@ -47,9 +48,8 @@ _TAG_CELL = re.compile(r'[\t,;|] ?"?(O|[BI]-[^\s,;|"]+)"?([\t,;|]|\r?$)|^"?O"?[\
 def looks_like_table(source: Source) -> bool:
     """Whether a file that is not named as a table has a header, and tags to show that it is no prose."""
     if source.options.text_column:
-        return source.suffix == ".tsv" or bool(
-            header_separator(source.head, lambda row: _is_header(source, row))
-        )
+        is_meant = source.suffix == ".tsv" or source.path == STANDARD_INPUT
+        return is_meant or bool(header_separator(source.head, lambda row: _is_header(source, row)))
     if source.suffix == ".tsv":
         misnamed = "\t" not in source.head and _TAG_CELL.search(source.head) is not None
         return misnamed or header_separator(source.head, lambda row: _is_header(source, row)) is not None
@@ -64,7 +64,7 @@ def read(source: Source) -> Iterator[Document]:
     for name, (top, rows) in sheets.items():
         source.enter_sheet(name if len(sheets) > 1 else None)
         if (at := headers[name]) is not None:
-            yield from _read_below(source, top[at][1], islice(rows, at + 1, None))
+            yield from _read_below(source, top[at], islice(rows, at + 1, None))
         elif any(row is not None for row in headers.values()):
             source.repair(1, "a sheet without a header was skipped")
             source.tell("a sheet without a column of text is skipped.")
@@ -89,13 +89,16 @@ def _is_header(source: Source, row: list[str]) -> bool:
 def _header_row(source: Source, top: list[Row]) -> int | None:
     """The widest of the first rows that name columns: a title may look like a heading too."""
     found = [at for at, (_, cells) in enumerate(top) if _is_header(source, cells)]
-    return max(found, key=lambda at: len(top[at][1]), default=None)
+    # Without a header, the rows differ only in how many of their last cells are empty.
+    is_numbered = is_integer(source.options.text_column or "")
+    return max(found, key=lambda at: len(top[at][1].values if is_numbered else top[at][1]), default=None)
 
 
-def _read_below(source: Source, header: Cells, body: Iterator[Row]) -> Iterator[Document]:
+def _read_below(source: Source, top: Row, body: Iterator[Row]) -> Iterator[Document]:
+    _, header = top
     first, body = peek(body, SAMPLE_ROWS)
     if not source.annotated and _is_raw_texts(source, header, [cells for _, cells in first if cells]):
-        return raw_rows.sheet_documents(source, header, body)
+        return raw_rows.sheet_documents(source, top, body)
     first, body = peek(_single_blanks(row for row in body if row[1] not in (header, FENCE)), _LAYOUT_ROWS)
     sample = [cells for _, cells in first if cells]
     layout = layout_from_header(source, header)
