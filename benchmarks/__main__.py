@@ -16,7 +16,17 @@ def main() -> None:
     data = parser.parse_args().data
     if not (data / "conll03-en").is_dir():
         parser.error(f"{data} has no conll03-en/. docs/benchmarks.md says what the folder must hold.")
-    for name in ("accuracy", "cuts", "speed", "knn", "papers", "scaling", "annotation", "encoders"):
+    for name in (
+        "accuracy",
+        "cuts",
+        "speed",
+        "serving",
+        "knn",
+        "papers",
+        "scaling",
+        "annotation",
+        "encoders",
+    ):
         print(f"## {name}\n", flush=True)
         if name == "encoders" and not find_spec("torch"):
             print("Skipped: it needs the `encoder` extra.")

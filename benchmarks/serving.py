@@ -169,7 +169,7 @@ def main() -> None:
             rows = long_run(port, process, sentences, lambda: registry.promote(versions[1]))
             print_table(["Requests", "Statuses", "Versions", "Resident MB"], rows)
             print_table(
-                ["One sentence", "Median ms", "Slowest 1%", "Slowest"],
+                ["One sentence", "Median ms", "99th percentile", "Slowest"],
                 beside_a_long_document(port, sentences),
             )
 
