@@ -20,6 +20,7 @@ def main() -> None:
         "accuracy",
         "cuts",
         "speed",
+        "documents",
         "serving",
         "knn",
         "papers",
