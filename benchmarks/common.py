@@ -24,16 +24,16 @@ from nerloom.system import InstanceMaker, Labelled
 from nerloom.text.segment import token_spans
 
 ENGLISH, GERMAN, CHINESE = "conll03-en", "conll03-de", "msra"
-LANGUAGES = {GERMAN: "de", "conll02-es": "es", CHINESE: "zh", "resume-zh": "zh"}
+LANGUAGES = {GERMAN: "de", "germeval14": "de", "conll02-es": "es", CHINESE: "zh", "resume-zh": "zh"}
 
 
 def corpus_config(
     data: Path, corpus: str, recipe: str, storage: Path, *, resources: bool = False, **settings: Any
 ) -> Config:
-    """`data` holds CORPUS/{train,dev,test}.conll, raw/LANGUAGE/ and gazetteers/LANGUAGE/."""
+    """`data` holds CORPUS/{train,dev,test}.*, raw/LANGUAGE/ and gazetteers/LANGUAGE/."""
     language = LANGUAGES.get(corpus, "en")
     values: dict[str, Any] = {"language": language, "recipe": recipe, "storage": storage}
-    values |= {f"data.{path.name.partition('.')[0]}": path for path in (data / corpus).glob("*.conll*")}
+    values |= {f"data.{path.name.partition('.')[0]}": path for path in (data / corpus).glob("*.*")}
     if resources:
         values |= {
             "data.unannotated": data / "raw" / language,
@@ -73,7 +73,7 @@ def train(config: Config) -> Trained:
 
 
 def read_split(data: Path, corpus: str, split: str) -> list[Document]:
-    return read_corpus(sorted((data / corpus).glob(f"{split}.conll*"))).documents
+    return read_corpus(sorted((data / corpus).glob(f"{split}.*"))).documents
 
 
 def bare_f1(model: Path, gold: Sequence[Document]) -> str:

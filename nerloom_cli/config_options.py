@@ -50,23 +50,29 @@ class Overrides(Reading):
     language: Language = None
     recipe: Recipe = None
     storage: Storage = None
+    incomplete: Annotated[bool, _override("Unmarked training text may hold names.", "", "--incomplete")] = (
+        False
+    )
     set: Settings = None
 
     def over(self, config: Path | None) -> Config:
         from nerloom.config import load_config, parse_override
 
         given = asdict(self) | {"labels": list(self.tags)}
-        assignments = given.pop("set") or ()
+        assignments, incomplete = given.pop("set") or (), given.pop("incomplete")
         values = {key if key in _OUTSIDE_DATA else f"data.{key}": given[key] for key in given if given[key]}
+        values |= {"data.complete": False} if incomplete else {}
         values |= dict(map(parse_override, assignments))
-        needs_file = config or "data.train" not in values
+        from_lists = self.unannotated and (self.gazetteers or self.patterns) and not DEFAULT_CONFIG.exists()
+        needs_file = config or not ("data.train" in values or from_lists)
         if not needs_file and DEFAULT_CONFIG.exists():
             say(f"With --train and no CONFIG, {DEFAULT_CONFIG} is not read.")
         return load_config(config_path(config) if needs_file else None, values)
 
     def as_typed(self) -> list[str]:
-        words = []
-        for name, given in asdict(self).items():
+        options = asdict(self)
+        words = ["--incomplete"] * options.pop("incomplete")
+        for name, given in options.items():
             for value in [given] if isinstance(given, str) else given or ():
                 words += [f"--{name.replace('_', '-')}", value]
         return words

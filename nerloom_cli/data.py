@@ -10,7 +10,7 @@ import typer
 from nerloom.base.terminal import printable
 from nerloom.corpus.options import ReadOptions, output_format
 from nerloom_cli.destination import open_output
-from nerloom_cli.options import AsJson, Files, Output, Reading, To, reading_option, with_option_group
+from nerloom_cli.options import AsJson, Files, Output, Reading, Rename, To, reading_option, with_option_group
 from nerloom_cli.output import print_notes, print_scores, say
 
 if TYPE_CHECKING:
@@ -21,8 +21,12 @@ if TYPE_CHECKING:
 def check(files: Files, as_json: AsJson = False, *, reading: Reading) -> None:
     """Count entities and list what was dropped or looks wrong. Name train and test to see their overlap."""
     from nerloom.corpus.checks import check_corpus
+    from nerloom.corpus.nesting import as_learnt, nesting_of
 
-    report = check_corpus({str(file): read_annotated([file], reading.options()) for file in files})
+    corpora = {str(file): read_annotated([file], reading.options()) for file in files}
+    report = check_corpus(
+        {name: as_learnt(it, "auto", nesting_of(it.documents, "auto")) for name, it in corpora.items()}
+    )
     lines = [json.dumps(report.to_json())] if as_json else report.details() + report.summary()
     with open_output(None) as stream:
         stream.writelines(printable(line) + "\n" for line in lines)
@@ -58,17 +62,21 @@ def score(
         str | None,
         reading_option("--predicted-encoding", "NAME", "By default UTF-8 for JSON, else --encoding."),
     ] = None,
+    rename: Rename = None,
     *,
     reading: Reading,
 ) -> None:
     """Score predicted entities against gold ones. --format and the column options describe GOLD."""
     from nerloom.corpus.files import suffix_of
+    from nerloom.corpus.labels import labels_in, parse_renaming, renamed, require_shared_label
     from nerloom.evaluation import scores
 
-    wanted = read_annotated([gold], reading.options(), as_tags=True)
+    names = parse_renaming(rename or ())
+    wanted = renamed(read_annotated([gold], reading.options()), names)
     usual = None if suffix_of(predicted) in (".json", ".jsonl") else reading.encoding
     of_predictions = Reading(encoding=predicted_encoding or usual, labels=reading.labels)
-    found = read_annotated([predicted], of_predictions.options(predicted=True)).flattened()
+    found = renamed(read_annotated([predicted], of_predictions.options(predicted=True)), names)
+    require_shared_label(str(gold), labels_in(wanted.documents), labels_in(found.documents), str(predicted))
     print_notes(wanted)
     print_notes(found)
     print_scores(scores.score(wanted.documents, scores.without_dropped(found.documents, wanted)), as_json)

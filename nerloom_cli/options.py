@@ -16,6 +16,10 @@ Model = Annotated[Path, typer.Argument(help="A model folder, or a storage folder
 Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files, folders or globs.")]
 To = Annotated[str | None, typer.Option("--to", metavar="FORMAT", help=f"One of {', '.join(WRITE_FORMATS)}.")]
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write to this file.")]
+Rename = Annotated[
+    list[str] | None,
+    typer.Option(metavar="OLD=NEW", help="Rename a label, in the gold and the predictions. OLD= drops it."),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Tracking = Annotated[bool, typer.Option(help="Record the run in Prefect. It starts faster without.")]
 Gazetteers = Annotated[

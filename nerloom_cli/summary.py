@@ -67,9 +67,10 @@ def print_versions(rows: list[dict[str, Any]]) -> None:
     typer.echo(f"{'version':<14}{'added (UTC)':<18}{'system':<{width}}  dev F1  standing")
     for row in rows:
         standing = ("live" if row["live"] else row["standing"]) + ("" if row["path"] else ", pruned")
+        f1 = "-" if row["dev_f1"] is None else f"{100 * row['dev_f1']:.2f}"
         typer.secho(
             f"{row['version']:<14}{row['added'][:16].replace('T', ' '):<18}{row['system']:<{width}}"
-            f"{100 * row['dev_f1']:8.2f}  {standing}",
+            f"{f1:>8}  {standing}",
             fg="green" if row["live"] else None if row["standing"] == "passed" else "yellow",
         )
         if row["live"] or row["standing"] != "passed":

@@ -22,6 +22,7 @@ from nerloom_cli.options import (
     Patterns,
     RawReading,
     Reading,
+    Rename,
     with_option_group,
 )
 from nerloom_cli.output import print_notes, print_scores, say
@@ -79,16 +80,30 @@ def eval(
     files: Files,
     as_json: AsJson = False,
     threshold: Threshold = 0.0,
+    rename: Rename = None,
     *,
     reading: Reading,
 ) -> None:
     """Score a model on annotated files."""
-    from nerloom.evaluation.scores import score
+    from nerloom.corpus.labels import labels_in, parse_renaming, renamed, require_shared_label
+    from nerloom.corpus.source import Corpus
+    from nerloom.evaluation.scores import judged, score
 
-    gold = read_annotated(files, reading.options(), as_tags=True)
-    tagger = nerloom.load(model)
-    scores = score(gold.documents, tagger.tag_many(gold.documents, threshold=threshold))
+    names = parse_renaming(rename or ())
+    gold, tagger = renamed(read_annotated(files, reading.options()), names), nerloom.load(model)
+    given, own = (
+        labels_in(gold.documents),
+        sorted({new for it in tagger.labels if (new := names.get(it, it))}),
+    )
+    require_shared_label(str(files[0]), given, own, "the model")
+    found = renamed(Corpus(list(tagger.tag_many(gold.documents, threshold=threshold))), names).documents
+    # Annotations say nothing of a label that only rules give.
+    labels = {*given, *(names.get(label) or label for label in tagger.system.spec.labels)}
+    pairs = zip(gold.documents, found, strict=True)
+    scores = score(
+        gold.documents, (it.with_entities(judged(each, it.entities, labels)) for each, it in pairs)
+    )
     print_notes(gold)
-    if unknown := [label for label in scores.labels if label not in tagger.labels]:
-        say(f"The model cannot find {', '.join(unknown)}. Its labels are {', '.join(tagger.labels)}.")
+    if unknown := [label for label in given if label not in own]:
+        say(f"The model cannot find {', '.join(unknown)}. Its labels are {', '.join(own)}.")
     print_scores(scores, as_json)

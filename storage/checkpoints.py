@@ -45,6 +45,12 @@ class Checkpoint:
         digests = files.file_digests(folder)
         return cls(folder, files.folder_digest(digests), step, digests=digests)
 
+    def folder(self, name: str, step: str) -> Checkpoint:
+        """One of its folders, as if `step` had made just that."""
+        inside = (file for file in self.digests if file.startswith(f"{name}/"))
+        digests = {file.removeprefix(f"{name}/"): self.digests[file] for file in inside}
+        return Checkpoint(self.path / name, files.folder_digest(digests), step, digests=digests)
+
     def file(self, name: str) -> Checkpoint:
         """One of its files, for a step that should not rerun when the others change."""
         return Checkpoint(self.path / name, self.digests[name], self.step)

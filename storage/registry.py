@@ -39,7 +39,7 @@ from storage import files
 from storage.checkpoints import Checkpoint
 from storage.layout import establish
 
-LEDGER_FORMAT = 1
+LEDGER_FORMAT = 2
 VERSION_LENGTH = 12
 
 Standing = Literal["passed", "held back", "rolled back"]
@@ -48,7 +48,8 @@ Standing = Literal["passed", "held back", "rolled back"]
 class Version(BaseModel):
     added: datetime
     system: str
-    dev_f1: float
+    dev_f1: float | None
+    """None if there was no annotated dev data, which format 1 cannot say."""
     standing: Standing = "passed"
     reason: str = ""
 
@@ -136,7 +137,10 @@ class Registry:
             ) from None
 
     def write(self, ledger: Ledger) -> None:
-        files.write_atomically(self.folder("ledger.json"), ledger.model_dump_json(indent=1))
+        files.write_atomically(
+            self.folder("ledger.json"),
+            ledger.model_copy(update={"format": LEDGER_FORMAT}).model_dump_json(indent=1),
+        )
 
     def add(self, model: Path) -> None:
         folder = self.folder(version_of(model))

@@ -18,7 +18,7 @@ from tasks.ingest import Ingested
 from tasks.running.run import Run
 from tasks.running.stage import task
 from tasks.steps.evaluate import package, score_system
-from tasks.steps.names import SCORES
+from tasks.steps.names import ABOUT, SCORES
 from tasks.steps.report import SplitFiles, write_report
 from tasks.tune import Systems
 
@@ -84,11 +84,20 @@ def _summary(systems: Systems, scored: Scored) -> dict[str, Any]:
     ]
     dev_entities = rows[0]["dev"]["gold"]
     dev_f1 = {row["name"]: row["dev"]["f1"] for row in rows if plan.systems[row["name"]].publishable}
-    notes = []
-    if dev_entities < FEWEST_DEV_ENTITIES:
+    splits, notes = systems.features.tokens.corpus.splits, []
+    if not dev_entities:
         notes.append(
-            f"The dev set has {dev_entities} entities, too few to choose by, "
-            "so the recipe's last system is taken."
+            "No annotated text was held out, so the accuracy is unknown. `nerloom suggest` picks some."
+        )
+    elif dev_entities < FEWEST_DEV_ENTITIES:
+        notes.append(
+            f"{dev_entities} dev entities are too few to choose by, so the recipe's last system is taken."
+        )
+    if partial := [
+        name for name, it in splits.items() if name != "train" and not it.json(ABOUT)["is_complete"]
+    ]:
+        notes.append(
+            f"In {' and '.join(partial)}, not every name is marked, so false names may go uncounted."
         )
     if given := systems.features.tokens.guessers:
         notes.append(

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 from nerloom.learners import learner_class
 from nerloom.learners.base import Thresholds
+from nerloom.model.parts import DESCRIPTION
 from storage.checkpoints import Checkpoint
 from storage.steps import Step
 from tasks.embed import stored_states
 from tasks.running.run import Run
 from tasks.running.stage import task
 from tasks.steps.harvest import RawShard, choose, cut_raw_passages, label_shard
+from tasks.steps.teaching import COPIES, label_by_lists
 from tasks.tune import Systems
 
 
@@ -27,7 +29,8 @@ class Harvested:
 def harvest(run: Run, systems: Systems) -> Harvested:
     """Labelling and choosing are separate steps, so a new threshold costs no new labelling."""
     plan, settings = systems.plan, systems.plan.config.harvest
-    teachers = {name: each.harvest_from for name, each in plan.systems.items() if each.harvest_from}
+    students = {name: each for name, each in plan.systems.items() if each.harvest_from}
+    teachers = {name: str(each.harvest_from) for name, each in students.items() if not each.learns_from_lists}
     labelled = {teacher: _labelled(run, systems, teacher) for teacher in dict.fromkeys(teachers.values())}
     shards = {student: labelled[teacher] for student, teacher in teachers.items()}
     choices = {
@@ -42,7 +45,28 @@ def harvest(run: Run, systems: Systems) -> Harvested:
         )
         for student, own in shards.items()
     }
-    return Harvested(systems, shards, run.steps_for(choices))
+    chosen = run.steps_for(choices)
+    if taught := [name for name in students if name not in teachers]:
+        listed = run.step(_listing_step(systems))
+        chosen |= dict.fromkeys(taught, listed)
+        shards |= {name: [listed.folder(str(at), listed.step) for at in range(COPIES)] for name in taught}
+    return Harvested(systems, shards, chosen)
+
+
+def _listing_step(systems: Systems) -> Step:
+    plan, corpus, names = systems.plan, systems.features.tokens.corpus, systems.features.names.names
+    return Step(
+        "harvest/lists",
+        label_by_lists,
+        shards=[shard for shard, _ in _within_cap(corpus.raw_shards, plan.config.harvest.max_words)],
+        lists=corpus.lists,
+        rules=corpus.rules,
+        gold=corpus.documents("train"),
+        list_columns=names.json(DESCRIPTION)["columns"] if names else [],
+        labels=plan.labels,
+        language=plan.language,
+        seed=plan.config.seed,
+    )
 
 
 def _labelled(run: Run, systems: Systems, teacher: str) -> list[Checkpoint]:

@@ -14,6 +14,7 @@ from storage.steps import Step
 from tasks.evaluate import Evaluated
 from tasks.running.run import Run
 from tasks.running.stage import task
+from tasks.steps.names import ABOUT
 from tasks.steps.publish import JUDGEMENT, compare, record_data
 
 
@@ -30,9 +31,14 @@ class Verdict:
 @task
 def publish(run: Run, evaluated: Evaluated) -> Verdict:
     corpus, model, registry = evaluated.corpus, evaluated.model, Registry(run.store.root, run.store.withheld)
-    files, held_out = corpus.training_files.json("corpus.json")["files"], not corpus.plan.config.data.dev
+    listed = corpus.lists.json(ABOUT)["names"] if corpus.lists else 0
+    about = {
+        "files": corpus.training_files.json("corpus.json")["files"],
+        "held_out": not corpus.plan.config.data.dev,
+        "resources": {"listed names": listed, "tokens of raw text": corpus.plan.raw_tokens},
+    }
     splits = {split: corpus.documents(split) for split in ("train", "dev")}
-    record = run.step(Step("publish/record", record_data, files=files, held_out=held_out, **splits))
+    record = run.step(Step("publish/record", record_data, about=about, **splits))
     version = version_of(model.path)
     with registry.lock() if run.may_write else nullcontext():
         ledger, live = registry.read(), registry.live()
@@ -42,7 +48,9 @@ def publish(run: Run, evaluated: Evaluated) -> Verdict:
             )
             registry.add(model.path)
         dev = next(system["dev"] for system in evaluated.systems if system["name"] == evaluated.selected)
-        new = Version(added=datetime.now(UTC), system=evaluated.selected, dev_f1=dev["f1"])
+        new = Version(
+            added=datetime.now(UTC), system=evaluated.selected, dev_f1=dev["f1"] if dev["gold"] else None
+        )
         entry, ledger.latest = ledger.versions.setdefault(version, new), version
         # A version that has passed keeps the data that it passed on, whatever became of the files since.
         is_open = entry.standing == "held back" or not registry.record(version)

@@ -50,6 +50,7 @@ def segment(run: Run, corpus: Ingested) -> Segmented:
             parts=list(guessers.values()),
             columns=[column for column in available if column in plan.wanted & made_in("segment")],
             labels=plan.labels if split == "train" else None,
+            layers=plan.nesting.layers,
         )
         for split in corpus.splits
     }

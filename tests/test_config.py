@@ -22,10 +22,10 @@ def load(tmp_path):
 
 def test_paths_are_relative_to_the_file_and_overrides_to_the_working_folder(load, tmp_path):
     config = load(CLEAN, {"data.test": "t.conll"})
-    assert config.data.train == [tmp_path / "a.conll"]
+    assert [each.path for each in config.data.train] == [tmp_path / "a.conll"]
     assert config.data.gazetteers == [tmp_path / "x", tmp_path / "y"]
     assert config.storage == tmp_path / ".nerloom"
-    assert config.data.test == [Path.cwd() / "t.conll"]
+    assert [each.path for each in config.data.test] == [Path.cwd() / "t.conll"]
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ def test_every_command_that_reads_files_takes_all_the_reading_options(command):
 
 def test_overrides_reach_the_config():
     config = OVERRIDES.over(None)
-    assert [path.name for path in config.data.train] == ["a.csv", "b.csv"]
+    assert [each.path.name for each in config.data.train] == ["a.csv", "b.csv"]
     assert (config.data.labels, config.data.token_column, config.data.tag_column) == (
         ["O", "B-PER"],
         "2",

@@ -8,14 +8,14 @@ from typing import Any, get_args
 from pydantic import ValidationError
 
 from nerloom.base.errors import InputError, did_you_mean
-from nerloom.config.schema import Config, Section
+from nerloom.config.schema import AnnotatedFiles, Config, Section
 from nerloom.config.systems import SettingError, checked_settings, describe, plan_systems
 from nerloom.config.yaml_files import parse_value, read_yaml
 from nerloom.features.vectors import VectorSettings
 from nerloom.recipes import recipe_path
 
 _DATA_PATHS = ("train", "dev", "test", "unannotated", "gazetteers", "patterns")
-_PATH_KEYS = ("storage", *(f"data.{name}" for name in _DATA_PATHS))
+_PATH_KEYS = ("storage", *(f"data.{name}{inner}" for name in _DATA_PATHS for inner in ("", ".path")))
 
 
 def load_config(path: Path | None, overrides: Mapping[str, Any] | None = None) -> Config:
@@ -88,6 +88,13 @@ def _validated(values: dict[str, Any]) -> Config:
         problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
         place = [str(name) for name in problem["loc"]]
         raise SettingError(".".join(place), _explain(problem, place)) from None
+    data = config.data
+    if not data.train and not (data.unannotated and (data.gazetteers or data.patterns)):
+        raise SettingError(
+            "data.train",
+            "is missing. Name the annotated training data there, or with --train. To start without any, "
+            "give both name lists (`gazetteers`) and raw text (`unannotated`).",
+        )
     checked_settings(VectorSettings, config.embed.vectors, "embed.vectors")
     plan_systems(config)
     return config
@@ -95,9 +102,11 @@ def _validated(values: dict[str, Any]) -> Config:
 
 def _explain(problem: Any, place: list[str]) -> str:
     if problem["type"] == "missing":
-        return "is missing. Name the annotated training data there, or with --train."
+        return "is missing. Name a file, a folder or a glob there."
     if problem["type"] != "extra_forbidden":
         return describe(problem)
+    if place[0] == "data" and place[2:]:
+        return f"unknown key. {did_you_mean(place[-1], AnnotatedFiles.model_fields)}"
     sections = {name: _section_in(field.annotation) for name, field in Config.model_fields.items()}
     for name, section in sections.items():
         if section and place[-1] in section.model_fields and name != "systems":

@@ -7,13 +7,23 @@ from typing import Any
 
 from nerloom.config.schema import Config
 from nerloom.config.systems import SystemPlan, plan_systems
+from nerloom.corpus.nesting import FLAT, Nesting
 from nerloom.corpus.splits import Folds
+from nerloom.evaluation.selection import FEWEST_DEV_ENTITIES
 from nerloom.features.catalogue import built_in_makers
 from nerloom.features.sets import FeatureSets, expanded
 from nerloom.features.templates import Template, columns_of, family
 from nerloom.system import SystemSpec
 from nerloom.system.conditions import CONDITIONS, LONE_SENTENCE
 from nerloom.text.language import by_character
+
+_SCARCE_ENTITIES, _FAR_MORE = 1000, 10
+"""Lists are worth learning from with fewer entities than that, and that many times as much raw text."""
+
+
+def labels_to_learn(annotated: list[str], entities: int, listed: list[str]) -> tuple[str, ...]:
+    """A list's label counts too, until there are annotations enough to say that it is not wanted."""
+    return tuple(sorted({*annotated, *(listed if entities < FEWEST_DEV_ENTITIES else ())}))
 
 
 @dataclass(frozen=True)
@@ -24,7 +34,13 @@ class Plan:
     labels: tuple[str, ...]
     in_documents: bool
     """Whether any training document has more than one sentence."""
-    has_raw_text: bool = False
+    nesting: Nesting = FLAT
+    entities: int = 0
+    tokens: int = 0
+    """The size of the training data."""
+    raw_tokens: int = 0
+    has_lists: bool = False
+    """Or patterns."""
     learnt_columns: tuple[str, ...] = ()
     """Those that parts other than systems make."""
     tuned: Mapping[str, dict[str, Any]] = field(default_factory=dict)
@@ -40,8 +56,9 @@ class Plan:
 
     @cached_property
     def configured(self) -> dict[str, SystemPlan]:
-        """Every system of the config."""
-        return plan_systems(self.config)
+        """Every system of the config that has something to learn from."""
+        systems = plan_systems(self.config)
+        return {name: each for name, each in systems.items() if self.entities or each.learns_from_lists}
 
     @cached_property
     def wanted(self) -> set[str]:
@@ -56,14 +73,16 @@ class Plan:
     def systems(self) -> dict[str, SystemPlan]:
         """Without those that this data leaves nothing to do, or makes a copy of an earlier one."""
         needed = {name for each in self.configured.values() for name in (*each.builds_on, each.harvest_from)}
-        can_harvest = self.has_raw_text and self.config.harvest.max_words
+        can_harvest = self.raw_tokens and self.config.harvest.max_words
+        is_scarce = self.entities < _SCARCE_ENTITIES and self.raw_tokens >= _FAR_MORE * self.tokens
         kept: dict[str, SystemPlan] = {}
         for name, system in self.configured.items():
             is_copy = any(self._same(system, other) for other in kept.values()) and name not in needed
             is_idle = (system.harvest_from and not can_harvest) or (
                 LONE_SENTENCE in system.stands_in and not self.in_documents
             )
-            if not is_copy and not is_idle:
+            lacks_use = system.learns_from_lists and not (self.has_lists and is_scarce)
+            if not is_copy and not is_idle and not lacks_use:
                 kept[name] = system
         return kept
 
@@ -81,7 +100,13 @@ class Plan:
         if not self.in_documents:
             templates = list(filter(CONDITIONS[LONE_SENTENCE].adapt, templates))
         return SystemSpec(
-            name, system.learner, system.settings, tuple(templates), self.labels, self.config.seed
+            name,
+            system.learner,
+            system.settings,
+            tuple(templates),
+            self.labels,
+            self.config.seed,
+            self.nesting,
         )
 
     def spec(self, name: str) -> SystemSpec:

@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr, model_validator
 
+from nerloom.corpus.files import find_files
+
 
 def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str | Path) else value
@@ -38,10 +40,29 @@ class Section(BaseModel):
         }
 
 
+class AnnotatedFiles(Section):
+    path: Path
+    covers: Names | None = None
+    """The labels that are completely marked, if not all are."""
+    complete: bool = True
+
+
+def _as_sections(value: Any) -> Any:
+    entries = value if isinstance(value, list | tuple) else [value]
+    return [{"path": each} if isinstance(each, str | Path) else each for each in entries]
+
+
+Annotations = Annotated[list[AnnotatedFiles], BeforeValidator(_as_sections)]
+Label = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
+
+
 class Data(Section):
-    train: Paths = Field(min_length=1)
-    dev: Paths = []
-    test: Paths = []
+    train: Annotations = []
+    dev: Annotations = []
+    test: Annotations = []
+    complete: bool = True
+    """For all training files."""
+    rename: dict[Label, Label | None] = {}
     unannotated: Paths = []
     gazetteers: Paths = []
     patterns: Paths = []
@@ -51,9 +72,19 @@ class Data(Section):
     token_column: Annotated[str, BeforeValidator(str)] | None = None
     tag_column: Annotated[str, BeforeValidator(str)] | None = None
 
+    def covers_by_file(self, split: str) -> dict[Path, list[str] | None]:
+        """Each file of a split, with the labels that it marks completely, if not all."""
+        is_complete = self.complete or split != "train"
+        return {
+            path: each.covers if each.complete and (is_complete or each.covers is not None) else []
+            for each in getattr(self, split)
+            for path in find_files([each.path])
+        }
+
 
 class Ingest(Section):
     dev_share: Share = 0.1
+    nested: Literal["auto", "keep", "outermost", "innermost"] = "auto"
 
 
 class Segment(Section):

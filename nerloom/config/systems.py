@@ -15,6 +15,9 @@ from nerloom.features.templates import columns_of
 from nerloom.learners import LEARNERS, learner_class
 from nerloom.system.conditions import CONDITIONS, LONE_SENTENCE
 
+LISTS = "lists"
+"""As `harvest_from`: the name lists and patterns label the raw text."""
+
 
 class SettingError(InputError):
     """A bad setting, with its dotted key so that the loader can find its line."""
@@ -36,6 +39,7 @@ class SystemPlan:
     publishable: bool = True
     stands_in: dict[str, list[str]] = field(default_factory=dict)
     """By condition, the systems whose models hand it the sentences that meet it."""
+    learns_from_lists: bool = False
     tuned_as: str | None = None
     """The system whose grid chooses this one's settings: itself, or one that it is like."""
 
@@ -54,6 +58,9 @@ def plan_systems(config: Config) -> dict[str, SystemPlan]:
             _check_encoder(plans[name], sets)
     if not any(plan.publishable and not plan.harvest_from for plan in plans.values()):
         raise SettingError("systems", "none can be published from annotations alone. Keep or add one.")
+    if not config.data.train and not any(plan.learns_from_lists for plan in plans.values()):
+        problem = f"none has `harvest_from: {LISTS}`, so all need annotations. Use the recipe `fast`."
+        raise SettingError("systems", problem)
     for name in config.tune.grids:
         if name not in config.systems:
             raise SettingError(f"tune.grids.{name}", f"there is no such system. {did_you_mean(name, plans)}")
@@ -65,7 +72,7 @@ def require_extras(config: Config) -> None:
     for variant in config.variants:
         sets = FeatureSets(variant.featurize.sets)
         for plan in plan_systems(variant).values():
-            if _reads_encoder(plan, sets):
+            if config.data.train and _reads_encoder(plan, sets):
                 require_extra(f'The system "{plan.name}"')
 
 
@@ -105,6 +112,8 @@ def _check_references(
     }
     for key, others in references.items():
         for other in filter(None, others):
+            if (key, other) == ("harvest_from", LISTS) and LISTS not in earlier:
+                continue
             if other not in earlier:
                 problem = (
                     f'"{other}" is not an earlier system. {did_you_mean(other, earlier) if earlier else ""}'
@@ -172,6 +181,7 @@ def _inherit(name: str, given: SystemSettings, earlier: dict[str, SystemPlan], c
         window=parent.window if given.window is None else given.window,
         builds_on=tuple(given.builds_on) or parent.builds_on,
         harvest_from=given.harvest_from,
+        learns_from_lists=given.harvest_from == LISTS and LISTS not in earlier,
         publishable=given.publishable and not _stands_in(given),
         stands_in=_stands_in(given),
         tuned_as=name if grid else parent.tuned_as if same_learner else None,

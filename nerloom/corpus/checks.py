@@ -122,7 +122,6 @@ class _Mention(NamedTuple):
 
 def check_corpus(splits: dict[str, Corpus]) -> DataReport:
     """Check each split, and compare them. The one called "train", or else the first, is the training data."""
-    splits = {name: corpus.as_tags() for name, corpus in splits.items()}
     reports, findings = {}, []
     firsts: dict[str, _Mention] = {}
     for name, corpus in splits.items():

@@ -1,15 +1,17 @@
 """Entity-level precision, recall and F1, as conlleval counts them: both edges and the label must match."""
 
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nerloom.base.errors import InputError
-from nerloom.corpus.document import Document
+from nerloom.corpus.document import Document, Entity
 from nerloom.corpus.source import Corpus, line_at, quoted
 
 _Place = tuple[int, int, str]
@@ -45,16 +47,40 @@ class Scores:
 
 
 def score(gold: Iterable[Document], predicted: Iterable[Document]) -> Scores:
-    """Score two annotations of one text, which may differ in white space and in document breaks."""
-    gold, predicted = (Corpus(list(side)).flattened().documents for side in (gold, predicted))
-    if [document.text for document in gold] == [document.text for document in predicted]:
-        wanted, found = _places(gold), _places(predicted)
-    else:
+    """Score two annotations of one text, which may differ in white space and in document breaks.
+
+    A prediction that incomplete gold data says nothing about is neither right nor wrong.
+    """
+    gold, predicted = list(gold), list(predicted)
+    is_same_text = [document.text for document in gold] == [document.text for document in predicted]
+    if not is_same_text:
         _check_lined_up(gold, predicted)
-        wanted, found = _places_without_spaces(gold), _places_without_spaces(predicted)
+    marked, guessed = (list(_places(side, with_spaces=is_same_text)) for side in (gold, predicted))
+    wanted, found = ({place for _, own in side for place in own} for side in (marked, guessed))
+    if any(document.covers is not None for document in gold):
+        origins = [origin for origin, _ in marked]
+        homes = ((bisect_right(origins, place[0]) - 1, place) for place in found)
+        found = {place for at, place in homes if _counts(place, marked[at][1], gold[at].covers)}
     golds, founds, hits = (Counter(label for *_, label in each) for each in (wanted, found, wanted & found))
     labels = {label: Scores(golds[label], founds[label], hits[label]) for label in sorted(golds | founds)}
     return Scores(len(wanted), len(found), hits.total(), labels)
+
+
+def judged(gold: Document, predicted: Iterable[Entity], labels: Container[str] | None = None) -> list[Entity]:
+    """The predictions for a document that it can call right or wrong, and that have one of any `labels`."""
+    return [
+        entity
+        for entity in predicted
+        if (labels is None or entity.label in labels) and _counts(entity, gold.entities, gold.covers)
+    ]
+
+
+def _counts(place: Sequence[Any], marked: Iterable[Sequence[Any]], covers: frozenset[str] | None) -> bool:
+    """A label that is not completely marked counts only where it meets a mark, and may contradict it."""
+    start, end, label = place[:3]
+    if covers is None or label in covers:
+        return True
+    return any((a, b) == (start, end) or (own == label and a < end and start < b) for a, b, own, *_ in marked)
 
 
 def without_dropped(predicted: Sequence[Document], gold: Corpus) -> list[Document]:
@@ -76,26 +102,18 @@ def span_f1(gold_spans: NDArray[np.integer], predicted_spans: NDArray[np.integer
     return Scores(len(gold_spans), len(predicted_spans), correct).f1
 
 
-def _places(documents: Sequence[Document]) -> set[_Place]:
-    places, origin = set[_Place](), 0
+def _places(documents: Sequence[Document], *, with_spaces: bool) -> Iterator[tuple[int, list[_Place]]]:
+    """Where each document starts in the joined text, and its entities there."""
+    origin = 0
     for document in documents:
-        places.update(
-            (origin + entity.start, origin + entity.end, entity.label) for entity in document.entities
+        text, edges = document.text, sorted({0, *(at for each in document.entities for at in each[:2])})
+        edges.append(len(text))
+        steps = (
+            end - start if with_spaces else len(_squeezed(text[start:end])) for start, end in pairwise(edges)
         )
-        origin += len(document.text)
-    return places
-
-
-def _places_without_spaces(documents: Sequence[Document]) -> set[_Place]:
-    places, count = set(), 0
-    for document in documents:
-        position = 0
-        for entity in document.entities:
-            start = count + len(_squeezed(document.text[position : entity.start]))
-            count, position = start + len(_squeezed(entity.text)), entity.end
-            places.add((start, count, entity.label))
-        count += len(_squeezed(document.text[position:]))
-    return places
+        moved = dict(zip(edges, accumulate(steps, initial=origin), strict=True))
+        yield origin, [(moved[each.start], moved[each.end], each.label) for each in document.entities]
+        origin = moved[len(text)]
 
 
 def _squeezed(text: str) -> str:

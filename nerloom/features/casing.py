@@ -59,6 +59,8 @@ class Casing(Part):
         firsts = spans[tokens[spans[:, 0]], 0]
         kinds = _kinds(table, habits)[group_of(table.tokens.sentence_starts)[firsts]]
         familiar = (np.bincount(kinds, minlength=2 * _STYLES) >= _FAMILIAR * len(firsts)).reshape(2, _STYLES)
+        if not len(firsts):
+            familiar[:] = np.arange(_STYLES) == EDITED
         familiar[:, NO_LETTERS] = True
         return cls(habits, familiar.ravel())
 

@@ -100,6 +100,8 @@ words:
     - context_majority:*[0]
     - entity_before:*[0] shape[0]
     - entity_after:*[0] shape[0]
+  other_layers:
+    - inner_tag:*[-1..1] tag:*[-1..1]
 
 # For scripts tagged by character. A set that is not listed here is the same as above.
 characters:

@@ -33,16 +33,19 @@ class Change:
     @classmethod
     def between(cls, old: Record, new: Record) -> Self:
         before, now = Pieces(old.annotated), Pieces(new.annotated)
-        kept = before.share(before.known_from(now.fingerprint()))
-        growth = now.sizes.sum() / max(before.sizes.sum(), 1)
+        kept = 1 - before.share(~before.known_from(now.fingerprint()))
+        growth = (now.sizes.sum() + 1) / (before.sizes.sum() + 1)
+        is_cut = kept < _KEPT or growth < _NO_SHORTER
         marked, marked_now = before.mentions(old.annotated), now.mentions(new.annotated)
         names, names_now = (
             Counter((each.name, each.label) for each in side) for side in (marked, marked_now)
         )
         return cls(
-            cut="" if kept >= _KEPT and growth >= _NO_SHORTER else next(_cuts(old.files, new.files, kept)),
+            cut=next(
+                _cuts(old.files, new.files, kept) if is_cut else _shrunk(old.resources, new.resources), ""
+            ),
             upheaval=_upheaval(marked, marked_now, set(now.keys.tolist())),
-            is_same=bool(kept == growth == 1 and names == names_now),
+            is_same=bool(kept == growth == 1 and names == names_now and old.resources == new.resources),
         )
 
     @classmethod
@@ -70,6 +73,12 @@ def _cuts(before: dict[str, int], now: dict[str, int], kept: float) -> Iterator[
             yield f"{file} has {_documents(now[file])}, and had {before[file]:,}."
     files = next(iter(now)) if len(now) == 1 else "The training data"
     yield f"{files} has {_documents(sum(now.values()))}, with {kept:.0%} of the text that was learnt before."
+
+
+def _shrunk(before: dict[str, int], now: dict[str, int]) -> Iterator[str]:
+    for what, count in before.items():
+        if now.get(what, 0) < _KEPT * count:
+            yield f"There are {now.get(what, 0):,} {what}, and there were {count:,}."
 
 
 def _documents(count: int) -> str:

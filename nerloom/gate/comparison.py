@@ -1,15 +1,16 @@
 """Two models' scores on the text of a dev set that neither has learnt."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from math import sqrt
 from typing import Self
 
 from nerloom.corpus.document import Document
+from nerloom.corpus.labels import labels_in
 from nerloom.corpus.pieces import Mention, Pieces
-from nerloom.evaluation.scores import Scores
+from nerloom.evaluation.scores import Scores, judged
 from nerloom.evaluation.selection import FEWEST_DEV_ENTITIES
 from nerloom.model.model import Model
 
@@ -52,14 +53,18 @@ class Comparison:
         unseen = ~(new.trained_on.pieces(dev, pieces) | old.trained_on.pieces(dev, pieces))
         counted = dict(compress(zip(pieces.keys.tolist(), pieces.document_of.tolist(), strict=True), unseen))
 
-        def mentions(annotated: Sequence[Document]) -> Mentions:
-            found = pieces.mentions(annotated)
-            return {
-                each: at for each, at in found.items() if each.piece in counted and each.label in old.labels
-            }
+        # Annotations say nothing of a label that only rules give.
+        labels = {*old.system.spec.labels, *labels_in(dev)}.intersection(old.labels)
+
+        def mentions(annotated: Iterable[Document]) -> Mentions:
+            pairs = zip(dev, annotated, strict=True)
+            found = pieces.mentions(
+                [each.with_entities(judged(each, it.entities, labels)) for each, it in pairs]
+            )
+            return {each: at for each, at in found.items() if each.piece in counted}
 
         gold = mentions(dev)
-        of_new, of_old = (Answers(gold, mentions(list(model.tag_many(dev)))) for model in (new, old))
+        of_new, of_old = (Answers(gold, mentions(model.tag_many(dev))) for model in (new, old))
         return cls(of_new, of_old, counted)
 
     def undisputed_by(self, today: Self) -> Self:

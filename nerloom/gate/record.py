@@ -4,7 +4,7 @@ import json
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from polars.exceptions import PolarsError
 
@@ -25,6 +25,8 @@ class Record:
     """The number of documents in each training file."""
     held_out: bool
     """Whether `dev` was taken from those files."""
+    resources: dict[str, int]
+    """How much else there was to learn from, such as "listed names"."""
 
     @property
     def annotated(self) -> list[Document]:
@@ -43,7 +45,7 @@ class Record:
             raise InputError(f"{folder} is damaged. Restore it, or delete it to do without.") from None
 
 
-def write_record(folder: Path, train: Path, dev: Path, files: dict[str, int], held_out: bool) -> None:
+def write_record(folder: Path, train: Path, dev: Path, about: dict[str, Any]) -> None:
     shutil.copyfile(train, folder / _TRAIN)
     shutil.copyfile(dev, folder / _DEV)
-    (folder / _ABOUT).write_text(json.dumps({"format": RECORD_FORMAT, "files": files, "held_out": held_out}))
+    (folder / _ABOUT).write_text(json.dumps({"format": RECORD_FORMAT, **about}))

@@ -27,7 +27,7 @@ class Entry(Protocol):
     """What the ledger says of a version."""
 
     added: datetime
-    dev_f1: float
+    dev_f1: float | None
     reason: str
 
     @property
@@ -80,7 +80,7 @@ class Reports:
             live = self.versions.get(self.live) if name == self.latest else None
             which = (
                 f"The live one is {self.live}, with {100 * live.dev_f1:.1f} F1 on its dev set. "
-                if live
+                if live and live.dev_f1 is not None
                 else ""
             )
             lines.append(

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
@@ -78,12 +78,25 @@ class Examples:
     scheme: TagScheme
     harvested: int = 0
     """How many rows at the end were labelled by a model."""
+    open_labels: Bools = field(default_factory=lambda: np.zeros((0, 0), np.bool_))
+    """(kinds, labels). The tag -1 - k says that a token is O, or part of a name with a label of row k."""
 
     def sentences(self, chosen: Bools) -> Self:
         """The rows of the chosen sentences."""
         rows, _ = select_groups(self.instances.sentence_starts, chosen)
         harvested = int(np.count_nonzero(rows[len(rows) - self.harvested :]))
-        return type(self)(self.instances.sentences(chosen), self.tags[rows], self.scheme, harvested)
+        return replace(
+            self, instances=self.instances.sentences(chosen), tags=self.tags[rows], harvested=harvested
+        )
+
+    def known(self) -> Self:
+        """Without the tokens whose tag is unknown. Each run of the others is a sentence."""
+        is_known = self.tags >= 0
+        if is_known.all():
+            return self
+        starts = np.union1d(self.instances.sentence_starts, np.flatnonzero(np.diff(is_known)) + 1)
+        runs = replace(self, instances=replace(self.instances, sentence_starts=starts))
+        return runs.sentences(is_known[starts[:-1]])
 
 
 @dataclass(frozen=True)
@@ -95,6 +108,8 @@ class Prediction:
     spans: Ints
     """Rows of (first token, end token, label)."""
     span_confidence: Floats
+    inner: tuple[Prediction, ...] = ()
+    """A nested model's further layers."""
 
     @classmethod
     def from_tags(cls, tags: Ints, confidence: Floats, scheme: TagScheme, sentence_starts: Offsets) -> Self:
@@ -104,7 +119,7 @@ class Prediction:
         return cls(tags, confidence, spans, least)
 
     @classmethod
-    def merged(cls, pieces: Sequence[Self], rows: Sequence[Bools]) -> Self:
+    def merged(cls, pieces: Sequence[Prediction], rows: Sequence[Bools]) -> Self:
         """Each piece is for its mask of `rows`. The masks hold whole sentences, and together every row."""
         tags, confidence = np.empty(len(rows[0]), np.int32), np.empty(len(rows[0]), np.float32)
         moved = [piece.spans.copy() for piece in pieces]
@@ -113,7 +128,8 @@ class Prediction:
             spans[:, :2] += (np.flatnonzero(own)[spans[:, 0]] - spans[:, 0])[:, None]
         spans, sure = np.concatenate(moved), np.concatenate([piece.span_confidence for piece in pieces])
         order = np.argsort(spans[:, 0])
-        return cls(tags, confidence, spans[order], sure[order])
+        inner = (cls.merged(layer, rows) for layer in zip(*(piece.inner for piece in pieces), strict=True))
+        return cls(tags, confidence, spans[order], sure[order], tuple(inner))
 
 
 @dataclass(frozen=True)
@@ -133,6 +149,8 @@ class Learner(ABC):
     scheme_name: ClassVar[SchemeName]
     reads_sequences: ClassVar[bool] = True
     """False if each row is judged alone, so that it can learn from single harvested tokens."""
+    learns_unknown_tags: ClassVar[bool] = False
+    """False if the tokens whose tag is only partly known must be left out."""
     quotes_training_text: ClassVar[bool] = False
     """Whether its evidence is training examples, whose text its model must then carry."""
 
@@ -158,6 +176,11 @@ class Learner(ABC):
     @classmethod
     @abstractmethod
     def load(cls, folder: Path, scheme: TagScheme) -> Self: ...
+
+    @classmethod
+    def wary(cls, settings: Any) -> Any:
+        """The settings for an inner layer, which should add only the entities that it is sure of."""
+        return settings
 
     def best_tags(self, instances: Instances) -> Ints:
         """The tags of `predict`, for callers that need no confidence; a learner may find them faster."""

@@ -23,6 +23,8 @@ def model_card(
         f"    {label:{width}}" + "".join(f"{100 * own[name]:11.2f}" for name in ("precision", "recall", "f1"))
         for label, own in [*dev["labels"].items(), ("Overall", dev)]
     ]
+    heading = f"    {'Label':{width}}  Precision     Recall         F1"
+    scores = ["## Scores on the dev set, which also chose the system", "", heading, *rows]
     return "\n".join(
         [
             "# A nerloom model",
@@ -38,10 +40,7 @@ def model_card(
             "some: share the model as you would the text.",
             *([_HOLDS_TEXT] if learner_class(spec.learner).quotes_training_text else []),
             "",
-            "## Scores on the dev set, which also chose the system",
-            "",
-            f"    {'Label':{width}}  Precision     Recall         F1",
-            *rows,
+            *(scores if dev["gold"] else ["It was scored on no annotated text, so its accuracy is unknown."]),
             "",
             "## Use",
             "",

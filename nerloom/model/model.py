@@ -134,10 +134,16 @@ class Model:
     def spans(self, table: TokenTable) -> Spans:
         """What stands of all that the systems and the rules propose."""
         tokens, prediction = table.tokens, self.predict(table)
-        first, end, label = prediction.spans.T
-        labels = np.array(self.system.spec.labels, object)[label]
-        learnt = Spans(tokens.starts[first], tokens.ends[end - 1], labels, prediction.span_confidence)
-        return settle([learnt], [each.propose(tokens) for each in self.rules])
+        labels, layers = np.array(self.system.spec.labels, object), []
+        for layer in (prediction, *prediction.inner):
+            first, end, label = layer.spans.T
+            layers.append(
+                Spans(tokens.starts[first], tokens.ends[end - 1], labels[label], layer.span_confidence)
+            )
+        nesting, matches = self.system.spec.nesting, [each.propose(tokens) for each in self.rules]
+        return settle(
+            layers, matches, nested=len(layers) > 1, crossing=nesting.crossing, repeating=nesting.repeating
+        )
 
     @cached_property
     def trained_on(self) -> TrainedOn:

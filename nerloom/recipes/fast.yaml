@@ -12,10 +12,19 @@ systems:
   stacking:
     like: crf
     builds_on: [crf]
-    features: [other_mentions]
+    features: [other_mentions, other_layers]
+  from_lists: &from_lists  # only with few annotations or none, lists, and plenty of raw text
+    learner: crf
+    features: [local, name_lists, word_vectors]
+    settings: {harvest_passes: 2}
+    harvest_from: lists
+  uncased_from_lists:
+    <<: *from_lists
+    stands_in: {odd_case: [from_lists]}
 by_language:
   zh:
     systems:
       uncased: null
+      uncased_from_lists: null
       crf:
         settings: {cost: 1.5, miss_cost: 0, word_dropout: 0.2, temperature: 1.2}

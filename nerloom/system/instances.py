@@ -1,6 +1,6 @@
 """From token tables and their entities to what a learner takes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import takewhile
 
 import numpy as np
@@ -11,25 +11,15 @@ from nerloom.features.table import TokenTable
 from nerloom.features.templates import position
 from nerloom.features.vocabulary import Vocabulary
 from nerloom.learners.base import UNSEEN, Column, Dense, Examples, Instances
+from nerloom.system.labelled import Labelled
 from nerloom.system.spec import SystemSpec
-
-
-@dataclass(frozen=True)
-class Labelled:
-    """A table with its entities as rows of (first token, end token, label), and which of it to learn from."""
-
-    table: TokenTable
-    spans: Ints
-    sentences: Bools | None = None
-    tokens: Bools | None = None
-    """For learners that judge each row alone: the tokens to keep, all within the chosen sentences."""
 
 
 class InstanceMaker:
     """Turns token tables into a learner's instances."""
 
     def __init__(self, spec: SystemSpec) -> None:
-        self._scheme = spec.scheme
+        self._scheme, self._layers = spec.scheme, spec.nesting.layers
         self._dense: dict[str, tuple[int, ...]] = {}
         sparse = []
         for template in spec.templates:
@@ -55,32 +45,60 @@ class InstanceMaker:
         return Instances(features, self.vocabulary.size, self._columns, starts, tuple(dense))
 
     def examples(self, labelled: Labelled, *, learn: bool = True) -> Examples:
+        """With the tags of the outermost entities."""
+        return self.layers(labelled, learn=learn)[0]
+
+    def layers(self, labelled: Labelled, *, learn: bool = True) -> list[Examples]:
+        """The same instances with each layer's tags."""
         instances = self.instances(labelled.table, labelled.sentences, learn=learn)
-        starts = labelled.table.tokens.sentence_starts
-        tags = self._scheme.encode(labelled.spans, starts)
+        tokens = labelled.table.tokens
         rows: Bools | slice = slice(None)
         if labelled.sentences is not None:
-            rows, _ = select_groups(starts, labelled.sentences)
-        if labelled.tokens is None:
-            return Examples(instances, tags[rows], self._scheme)
-        one_row_each = replace(instances, sentence_starts=np.arange(len(instances) + 1))
-        return Examples(one_row_each.sentences(labelled.tokens[rows]), tags[labelled.tokens], self._scheme)
+            rows, _ = select_groups(tokens.sentence_starts, labelled.sentences)
+        if labelled.tokens is not None:
+            one_row_each = replace(instances, sentence_starts=np.arange(len(instances) + 1))
+            instances, rows = one_row_each.sentences(labelled.tokens[rows]), labelled.tokens
+        kinds, unmarked = np.zeros((0, len(self._scheme.labels)), np.bool_), np.zeros(len(tokens), np.int32)
+        if labelled.open_labels is not None:
+            kinds, kind_of_document = np.unique(labelled.open_labels, axis=0, return_inverse=True)
+            unmarked[:] = np.where(kinds.any(axis=1)[kind_of_document], -1 - kind_of_document, 0)[
+                tokens.document_of
+            ]
+        layers = (
+            self._scheme.encode(labelled.layer(at), tokens.sentence_starts) for at in range(self._layers)
+        )
+        return [
+            Examples(instances, np.where(tags, tags, unmarked)[rows], self._scheme, 0, kinds)
+            for tags in layers
+        ]
 
 
-def gold_then_harvest(pieces: list[Examples]) -> Examples:
-    """The pieces as one. The first is gold, and the last has seen the whole vocabulary."""
-    gold = pieces[0]
+def gold_then_harvest(pieces: list[list[Examples]]) -> list[Examples]:
+    """For each layer, the pieces as one. The first is gold, and the last has seen the whole vocabulary."""
     if len(pieces) == 1:
-        return gold
-    blocks = [piece.instances for piece in pieces]
+        return pieces[0]
+    blocks = [layers[0].instances for layers in pieces]
     instances = replace(
         blocks[-1],
         features=np.concatenate([block.features for block in blocks]),
         sentence_starts=offsets_of(np.concatenate([np.diff(block.sentence_starts) for block in blocks])),
         dense=tuple(map(_stacked, zip(*(block.dense for block in blocks), strict=True))),
     )
-    tags = np.concatenate([piece.tags for piece in pieces])
-    return Examples(instances, tags, gold.scheme, harvested=len(tags) - len(gold.tags))
+    kinds = [layers[0].open_labels for layers in pieces]
+    earlier_kinds = offsets_of(list(map(len, kinds)))[:-1].tolist()
+    joined = Examples(
+        instances,
+        np.empty(0, np.int32),
+        pieces[0][0].scheme,
+        len(instances) - len(blocks[0]),
+        np.concatenate(kinds),
+    )
+
+    def tags(layer: tuple[Examples, ...]) -> Ints:
+        own = zip(layer, earlier_kinds, strict=True)
+        return np.concatenate([np.where(each.tags < 0, each.tags - kinds, each.tags) for each, kinds in own])
+
+    return [replace(joined, tags=tags(layer)) for layer in zip(*pieces, strict=True)]
 
 
 def _stacked(blocks: tuple[Dense, ...]) -> Dense:

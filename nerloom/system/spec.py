@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from nerloom.base.arrays import Floats, Ints, Keys
+from nerloom.corpus.nesting import FLAT, Nesting
 from nerloom.corpus.schemes import TagScheme
 from nerloom.features import mentions
 from nerloom.features.guesses import guess_columns
@@ -25,6 +26,7 @@ class SystemSpec:
     templates: tuple[Template, ...]
     labels: tuple[str, ...]
     seed: int = 0
+    nesting: Nesting = FLAT
 
     @cached_property
     def scheme(self) -> TagScheme:
@@ -45,10 +47,11 @@ class SystemSpec:
     @property
     def columns(self) -> list[str]:
         """All that it makes for the systems that build on it."""
-        return [self.tag_column, self.confidence_column, *self.mentions.columns]
+        inner = [f"inner_tag:{self.name}"] * (self.nesting.layers > 1)
+        return [self.tag_column, self.confidence_column, *inner, *self.mentions.columns]
 
-    def guess_columns(self, tags: Ints, confidence: Floats) -> dict[str, Keys]:
-        return guess_columns(self.name, tags, confidence)
+    def guess_columns(self, tags: Ints, confidence: Floats, inner: Ints | None = None) -> dict[str, Keys]:
+        return guess_columns(self.name, tags, confidence, inner)
 
     @property
     def mentions(self) -> Derived:
@@ -76,4 +79,5 @@ class SystemSpec:
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:
         templates = tuple(tuple((name, offset) for name, offset in each) for each in values["templates"])
-        return replace(cls(**values), templates=templates, labels=tuple(values["labels"]))
+        nesting = Nesting(**values.get("nesting", {}))
+        return replace(cls(**values), templates=templates, labels=tuple(values["labels"]), nesting=nesting)

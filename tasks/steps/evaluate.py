@@ -7,11 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from nerloom.corpus.labels import labels_in
 from nerloom.corpus.parquet import load_documents
 from nerloom.corpus.passages import joined_entities
 from nerloom.corpus.pieces import Pieces
 from nerloom.corpus.splits import sentence_keys
-from nerloom.evaluation.scores import score
+from nerloom.evaluation.scores import judged, score
 from nerloom.learners import learner_class
 from nerloom.model.card import model_card
 from nerloom.model.folder import TRAINING_TEXT, write_model
@@ -30,10 +31,9 @@ def score_system(
     loaded, gold = [load_part(part.path) for part in parts], load_documents(documents.path)
     model = Model(loaded, deployment)
     # Annotations say nothing of a label that only rules give, so its entities are no mistakes.
-    judged = {*model.system.spec.labels, *(entity.label for each in gold for entity in each.entities)}
+    labels, found = {*model.system.spec.labels, *labels_in(gold)}, model.tag_table(table.open(*loaded), gold)
     predicted = [
-        each.with_entities([entity for entity in each.entities if entity.label in judged])
-        for each in model.tag_table(table.open(*loaded), gold)
+        it.with_entities(judged(it, own.entities, labels)) for it, own in zip(gold, found, strict=True)
     ]
     (folder / SCORES).write_text(json.dumps(score(gold, predicted).to_json()))
     (folder / PREDICTED).write_text(json.dumps(joined_entities(predicted)))

@@ -27,7 +27,8 @@ def index_words(folder: Path, lists: Checkpoint, language: str) -> None:
 
 
 def index_training(folder: Path, table: TableFiles, kind: str, labels: dict[str, int]) -> None:
-    save_part(learn_part(kind, table.open(), table.spans(), labels), folder)
+    gold = table.labelled()
+    save_part(learn_part(kind, gold.table, gold.spans, labels), folder)
 
 
 def mark(
@@ -45,7 +46,7 @@ def mark(
         column: tokens[column] for part in loaded for column in part.columns if family(column) in families
     }
     for kind, labels in known.items():
-        columns |= training_columns(kind, tokens, table.spans(), labels, folds)
+        columns |= training_columns(kind, tokens, table.labelled().spans, labels, folds)
     save_numbers(columns, folder)
 
 

@@ -20,12 +20,12 @@ from nerloom.features.templates import family
 from nerloom.learners import learner_class
 from nerloom.learners.base import Thresholds
 from nerloom.model.parts import load_part, makers_for
+from nerloom.system import Labelled
 from nerloom.system.harvesting import worth_keeping
 from nerloom.text.segment import segment
 from storage.checkpoints import Checkpoint
 from storage.steps import report_progress
 from tasks.steps.encoder_states import read_states
-from tasks.steps.names import SPANS
 
 _ASSESSMENT = "assessment.parquet"
 _COSTLY = made_in("segment", "train")
@@ -64,7 +64,9 @@ def label_shard(folder: Path, shard: RawShard, parts: list[Checkpoint], states: 
     assessment = teacher.learner.assess(teacher.maker.instances(table))
     save_tokens(tokens, folder)
     save_columns(table, [column for column in sorted(table.made) if family(column) in _COSTLY], folder)
-    np.save(folder / SPANS, teacher.spec.scheme.decode(assessment.pop("tag"), tokens.sentence_starts))
+    layers = [assessment.pop(name) for name in list(assessment) if name.startswith("tag")]
+    outer, *inner = (teacher.spec.scheme.decode(tags, tokens.sentence_starts) for tags in layers)
+    Labelled(table, outer, inner=tuple(inner)).save(folder)
     pl.DataFrame(assessment).write_parquet(folder / _ASSESSMENT)
 
 

@@ -1,4 +1,4 @@
 """The files of a checkpoint that more than one module reads."""
 
 DOCUMENTS, NOTES, LISTS, SPANS = "documents.parquet", "notes.json", "lists.parquet", "spans.npy"
-SCORES, PREDICTED = "scores.json", "predicted.json"
+ABOUT, SCORES, PREDICTED = "about.json", "scores.json", "predicted.json"

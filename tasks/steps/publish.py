@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from nerloom.gate.judging import Earlier, judge
 from nerloom.gate.record import Record, write_record
@@ -12,10 +13,8 @@ from storage.checkpoints import Checkpoint
 JUDGEMENT = "judgement.json"
 
 
-def record_data(
-    folder: Path, train: Checkpoint, dev: Checkpoint, files: dict[str, int], held_out: bool
-) -> None:
-    write_record(folder, train.path, dev.path, files, held_out)
+def record_data(folder: Path, train: Checkpoint, dev: Checkpoint, about: dict[str, Any]) -> None:
+    write_record(folder, train.path, dev.path, about)
 
 
 def compare(

@@ -13,9 +13,10 @@ def read_rules(
     lists: list[InputFile],
     patterns: list[InputFile],
     language: str,
-    labels: tuple[str, ...],
+    labels: list[str],
     case: Case,
     encoding: str,
+    rename: dict[str, str | None],
 ) -> None:
     paths = [file.path for file in lists], [file.path for file in patterns]
-    save_part(RuleBook.read(*paths, language, labels, case=case, encoding=encoding), folder)
+    save_part(RuleBook.read(*paths, language, labels, case=case, encoding=encoding, rename=rename), folder)

@@ -10,10 +10,10 @@ from nerloom.features.table import TokenTable
 from nerloom.features.table_files import save_columns, save_tokens
 from nerloom.features.templates import Template
 from nerloom.model.parts import load_part, makers_for, save_part
+from nerloom.system import Labelled
 from nerloom.system.corpus_column import CorpusColumn
 from nerloom.text import segment as segmenter
 from storage.checkpoints import Checkpoint
-from tasks.steps.names import SPANS
 
 
 def learn_column(
@@ -34,6 +34,7 @@ def segment_split(
     parts: list[Checkpoint],
     columns: list[str],
     labels: tuple[str, ...] | None,
+    layers: int,
 ) -> list[str]:
     """Only the training split has `labels`: the others are cut up as any text would be, blind to theirs."""
     table = _table(documents, language, parts, training=labels is not None)
@@ -41,8 +42,8 @@ def segment_split(
     save_columns(table, columns, folder)
     if labels is None:
         return []
-    np.save(folder / SPANS, spans := segmenter.token_spans(table.documents, table.tokens, labels))
-    if cut := _inside_tokens(table, spans, language):
+    (gold := Labelled.of(table, table.documents, labels, layers)).save(folder)
+    if cut := _inside_tokens(table, spans := gold.spans, language):
         return [
             f"{cut:,} of {len(spans):,} training entities start or end inside a token, where tagging cannot."
         ]

@@ -3,16 +3,12 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-import numpy as np
-
-from nerloom.base.arrays import Ints
 from nerloom.features.encoder.part import StoredStates
 from nerloom.features.table import ColumnMaker, TokenTable
 from nerloom.features.table_files import StoredColumns, load_tokens
 from nerloom.model.parts import load_part, makers_for
 from nerloom.system import Labelled, SystemSpec
 from storage.checkpoints import Checkpoint
-from tasks.steps.names import SPANS
 
 
 @dataclass(frozen=True)
@@ -36,8 +32,5 @@ class TableFiles:
         sources = [*loaded, *parts, *(base.mentions for base in self.bases), *stored, *states]
         return TokenTable(load_tokens(self.tokens.path), makers_for(self.language, sources))
 
-    def spans(self) -> Ints:
-        return np.load(self.tokens.path / SPANS)
-
     def labelled(self, *loaded: ColumnMaker) -> Labelled:
-        return Labelled(self.open(*loaded), self.spans())
+        return Labelled.load(self.tokens.path, self.open(*loaded))

@@ -33,17 +33,21 @@ def guess_fold(folder: Path, table: TableFiles, spec: SystemSpec, folds: Folds, 
     gold = table.labelled()
     held = folds.of(gold.table.tokens) == fold
     rows = np.flatnonzero(np.repeat(held, np.diff(gold.table.tokens.sentence_starts)))
-    tags, confidence = np.zeros(len(rows), np.int32), np.zeros(len(rows), np.float32)
+    guesses = {
+        "row": rows,
+        "tag": np.zeros(len(rows), np.int32),
+        "confidence": np.zeros(len(rows), np.float32),
+    }
+    guesses |= {"inner": guesses["tag"]} if gold.inner else {}
     if held.any() and not held.all():
-        system = System.fit(spec, replace(gold, sentences=~held))
-        prediction = system.predict(gold.table, held)
-        tags, confidence = prediction.tags, prediction.confidence
-    pl.DataFrame({"row": rows, "tag": tags, "confidence": confidence}).write_parquet(folder / _GUESSES)
+        found = System.fit(spec, replace(gold, sentences=~held)).predict(gold.table, held)
+        guesses |= {"tag": found.tags, "confidence": found.confidence}
+        guesses |= {"inner": found.inner[0].tags} if found.inner else {}
+    pl.DataFrame(guesses).write_parquet(folder / _GUESSES)
 
 
 def gather(folder: Path, folds: list[Checkpoint], spec: SystemSpec) -> None:
-    guesses = read_guesses(folds)
-    save_numbers(spec.guess_columns(guesses["tag"].to_numpy(), guesses["confidence"].to_numpy()), folder)
+    save_numbers(spec.guess_columns(*(each.to_numpy() for each in read_guesses(folds).drop("row"))), folder)
 
 
 def read_guesses(folds: list[Checkpoint]) -> pl.DataFrame:

@@ -19,8 +19,8 @@ def search(folder: Path, table: TableFiles, spec: SystemSpec, grid: list[tuple[s
     if held.all():
         (folder / "best.json").write_text("{}")
         return [f"There is too little data to tune {spec.name}."]
-    examples = maker.examples(replace(gold, sentences=~held))
-    held_out = maker.examples(replace(gold, sentences=held), learn=False)
+    examples = maker.examples(replace(gold, sentences=~held)).known()
+    held_out = maker.examples(replace(gold, sentences=held), learn=False).known()
     candidates = expand_grid(dict(grid))
     result = deepen(
         learner_class(spec.learner),

@@ -20,7 +20,7 @@ TEST = [
 def report(read):
     splits = {"train": TRAIN, "test": TEST}
     return check_corpus(
-        {name: read(f"{name}.jsonl", "\n".join(map(json.dumps, splits[name]))) for name in splits}
+        {name: read(f"{name}.jsonl", "\n".join(map(json.dumps, splits[name]))).flattened() for name in splits}
     )
 
 

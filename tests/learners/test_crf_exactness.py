@@ -5,12 +5,15 @@ import pytest
 from scipy.special import logsumexp, softmax
 
 from nerloom.base.arrays import offsets_of
-from nerloom.corpus.schemes import TagScheme
+from nerloom.corpus.schemes import BEGIN, SINGLE, TagScheme
 from nerloom.learners.base import UNSEEN, Column, Dense, Examples, Instances
+from nerloom.learners.crf.emissions import read_only
 from nerloom.learners.crf.lanes import padded
+from nerloom.learners.crf.lattice import MARGINAL, link_tables, new_lattice
 from nerloom.learners.crf.learner import CrfLearner
+from nerloom.learners.crf.masked import set_agreeing
 from nerloom.learners.crf.settings import CrfSettings
-from nerloom.learners.crf.training import Trainer, Weights
+from nerloom.learners.crf.training import Trainer, Weights, unknown_weights
 
 FEATURES, DIMENSIONS, OFFSETS = 12, 6, (-1, 0, 2)
 # Nine labels need several vectors for both the tags and the transitions.
@@ -99,14 +102,15 @@ def test_contributions_add_up_to_the_scores():
     np.testing.assert_allclose(total, tag_scores(weights, instances)[tokens], atol=1e-5)
 
 
-@pytest.mark.parametrize(("labels", "length"), SHAPES)
-def test_a_step_follows_the_gradient_of_the_log_partition_function(labels, length):
-    random = np.random.default_rng(1)
-    scheme, instances = random_sentence(random, labels, length)
-    paths = legal_paths(scheme, length)
-    gold = paths[random.integers(len(paths))]
-    settings = CrfSettings(rate=0.1 * (3 / 32) ** 0.5, dense_rate=0.1, cost=0.7, miss_cost=0.4, dropout=0)
-    trainer = Trainer(Examples(instances, gold, scheme), settings, seed=0, negligible=0)
+SETTINGS = CrfSettings(
+    rate=0.1 * (3 / 32) ** 0.5, dense_rate=0.1, cost=0.7, miss_cost=0.4, dropout=0, unmarked=0.6
+)
+
+
+def assert_a_step_follows(examples, paths, excess_of):
+    """`excess_of` gives each path's share of the gradient, from the tag scores and the transitions."""
+    scheme, instances = examples.scheme, examples.instances
+    trainer = Trainer(examples, SETTINGS, seed=0, negligible=0)
     visits = next(trainer.epochs())
     trainer.run(visits)  # Away from zero, where many mistakes would not show.
     before = Weights(*map(np.copy, trainer.weights()))
@@ -116,9 +120,7 @@ def test_a_step_follows_the_gradient_of_the_log_partition_function(labels, lengt
     trainer.run(visits)
     after = trainer.weights()
 
-    scores = tag_scores(before, instances) + settings.cost * (np.arange(len(scheme)) != gold[:, None])
-    scores[gold > 0, 0] += settings.miss_cost
-    excess = softmax(path_scores(scores, before.transitions, paths)) - (paths == gold).all(axis=1)
+    excess = excess_of(tag_scores(before, instances), before.transitions)
     by_tag = np.einsum("p,ptk->tk", excess, paths[:, :, None] == np.arange(len(scheme)))
     from_outside = by_tag[:, 1:] - by_tag[:, :1]
     by_step = np.zeros(scheme.allowed.shape)
@@ -133,3 +135,72 @@ def test_a_step_follows_the_gradient_of_the_log_partition_function(labels, lengt
     assert_gradient("features", np.s_[:, : len(scheme) - 1], counts.T @ from_outside)
     assert_gradient("dense", np.s_[:, : len(scheme) - 1], to_unit_length**2 * vectors.T @ from_outside)
     assert_gradient("transitions", scheme.allowed, by_step[scheme.allowed])
+
+
+@pytest.mark.parametrize(("labels", "length"), SHAPES)
+def test_a_step_follows_the_gradient_of_the_log_partition_function(labels, length):
+    random = np.random.default_rng(1)
+    scheme, instances = random_sentence(random, labels, length)
+    paths = legal_paths(scheme, length)
+    gold = paths[random.integers(len(paths))]
+
+    def excess(scores, transitions):
+        scores += SETTINGS.cost * (np.arange(len(scheme)) != gold[:, None])
+        scores[gold > 0, 0] += SETTINGS.miss_cost
+        return softmax(path_scores(scores, transitions, paths)) - (paths == gold).all(axis=1)
+
+    assert_a_step_follows(Examples(instances, gold, scheme), paths, excess)
+
+
+def partly_known(random, labels, length):
+    """A sentence with one marked name at most, and the weight of every path: 0 unless it agrees."""
+    scheme, instances = random_sentence(random, labels, length)
+    paths, open_labels = legal_paths(scheme, length), random.random((2, labels)) < 0.6
+    marked = np.array([[1, min(3, length), random.integers(labels)]] * (length > 1), np.int32).reshape(-1, 3)
+    tags = scheme.encode(marked, instances.sentence_starts)
+    tags[tags == 0] = -2
+    may_be = np.append(True, open_labels[1][scheme.label_of[1:]])
+    agrees = np.where(tags < 0, may_be[paths], paths == tags).all(axis=1)
+    unmarked = (np.isin(scheme.prefix_of[paths], (BEGIN, SINGLE)) & (tags < 0)).sum(axis=1)
+    examples = Examples(instances, tags, scheme, open_labels=open_labels)
+    return examples, paths, may_be, agrees * SETTINGS.unmarked**unmarked
+
+
+@pytest.mark.parametrize(("labels", "length"), SHAPES)
+@pytest.mark.parametrize("spread", [1, 6])
+def test_the_masked_lattice_weighs_just_the_paths_that_agree(labels, length, spread):
+    random = np.random.default_rng(2)
+    for _ in range(5):
+        examples, paths, _, weight = partly_known(random, labels, length)
+        scheme, instances = examples.scheme, examples.instances
+        weights = random_weights(random, scheme, spread)
+        scores = tag_scores(weights, instances)
+        chances = weight * softmax(np.where(weight, path_scores(scores, weights.transitions, paths), -np.inf))
+        exact = np.einsum("p,ptk->tk", chances / chances.sum(), paths[:, :, None] == np.arange(len(scheme)))
+
+        stored = np.zeros((length, weights.features.shape[1]), np.float32)
+        stored[:, : len(scheme) - 1] = scores[:, 1:]
+        lattice = new_lattice(instances.sentence_starts, stored.shape[1])
+        unknown, links = (
+            unknown_weights(examples, SETTINGS.unmarked),
+            link_tables(weights.transitions, scheme),
+        )
+        set_agreeing(stored, read_only(examples.tags), unknown, links, lattice)
+        np.testing.assert_allclose(lattice[MARGINAL, 1:-1, : len(scheme)], exact, atol=1e-3)
+
+
+@pytest.mark.parametrize(("labels", "length"), SHAPES)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_step_follows_the_gradient_of_the_masked_likelihood(labels, length, seed):
+    examples, paths, may_be, weight = partly_known(np.random.default_rng(seed), labels, length)
+    tags = examples.tags
+
+    def excess(scores, transitions):
+        agreeing = weight * softmax(path_scores(scores, transitions, paths))
+        has_margin = (tags > 0) & ~may_be[tags.clip(0)]
+        scores[tags < 0] += SETTINGS.cost * ~may_be
+        scores[has_margin] += SETTINGS.cost * (np.arange(len(may_be)) != tags[has_margin, None])
+        scores[has_margin, 0] += SETTINGS.miss_cost
+        return softmax(path_scores(scores, transitions, paths)) - agreeing / agreeing.sum()
+
+    assert_a_step_follows(examples, paths, excess)

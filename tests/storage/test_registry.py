@@ -70,8 +70,8 @@ def test_prune_keeps_the_live_the_latest_and_the_recent(registry, keep, left):
 
 def test_a_ledger_of_a_newer_format_is_refused_and_nothing_is_pruned(registry):
     path, names = registry.folder("ledger.json"), list(registry.read().versions)
-    assert json.loads(path.read_text())["format"] == 1
-    path.write_text('{"format": 2, "versions": []}')
-    with pytest.raises(InputError, match=r"ledger has format 2.*Upgrade"):
+    assert json.loads(path.read_text())["format"] == 2
+    path.write_text('{"format": 3, "versions": []}')
+    with pytest.raises(InputError, match=r"ledger has format 3.*Upgrade"):
         registry.prune(keep=0)
     assert all(map(registry.model, names))

@@ -20,6 +20,7 @@ from nerloom.learners.crf.lattice import (
     set_potentials,
     successor_slot,
 )
+from nerloom.learners.crf.masked import add_known_costs, gradients_against, set_agreeing
 
 MASK_BITS = 12
 
@@ -160,9 +161,15 @@ def _update_view(
 
 @kernel
 def _transition_gradient(
-    lattice: Doubles, tags: Ints, squares: Floats, negligible: float, links: Doubles, gradient: Doubles
+    lattice: Doubles,
+    sign: float,
+    tags: Ints,
+    squares: Floats,
+    negligible: float,
+    links: Doubles,
+    gradient: Doubles,
 ) -> None:
-    """Add expected less gold counts. P(a, b) is b's marginal, shared out by forward[a] * link[a, b]."""
+    """Add sign * expected - gold counts. P(a, b) is b's marginal, shared out by forward[a] * link[a, b]."""
     length, tag_count = len(tags), links.shape[1]
     for token in range(length + 1):
         if squares[max(token - 1, 0)] == 0 and squares[min(token, length - 1)] == 0:
@@ -175,7 +182,7 @@ def _transition_gradient(
             slots, incoming = predecessor_count(tag, tag_count), 0.0
             for slot in range(slots):
                 incoming += lattice[FORWARD, token, predecessor(tag, slot)] * links[BACKWARD, tag, slot]
-            share = chance / incoming
+            share = sign * chance / incoming
             for slot in range(slots):
                 before = predecessor(tag, slot)
                 expected = share * lattice[FORWARD, token, before] * links[BACKWARD, tag, slot]
@@ -218,11 +225,16 @@ def run_epoch(
     dense: Projections,
     transitions: Transitions,
     loss: Loss,
+    unknown: Doubles,
 ) -> None:
-    """For each visit, w -= rate * g / sqrt(squares), with g the gradient of log Z(with cost) - gold score."""
+    """For each visit, w -= rate * g / sqrt(squares), with g the gradient of log Z(with cost) - gold score.
+
+    Where some tags are unknown, the gold score is log Z over the paths that agree with the others.
+    """
     width, tag_count, negligible = sparse.weights.shape[1], len(transitions.weights), loss.negligible
     lattice = new_lattice(sentence_starts, width)
-    longest = lattice.shape[1]
+    longest, agreeing = lattice.shape[1], np.empty_like(lattice)
+    no_gold = np.full(longest, -1, np.int32)
     all_shown, all_squares = np.empty((longest, features.shape[1]), np.int32), np.empty(longest, np.float32)
     all_scores, steps = np.empty((longest, width), np.float32), np.zeros((longest, width), np.float32)
     for visit, sentence in enumerate(visits.sentences):
@@ -234,13 +246,26 @@ def run_epoch(
         sum_weights(shown, sparse.weights, scores)
         for view in range(len(dense.views)):
             _score_view(tables[dense.views[view, 0]], dense, view, start, scores)
-        _add_costs(scores, tags, loss)
+        kind = -1 - tags.min()
+        if kind < 0:
+            _add_costs(scores, tags, loss)
+        else:
+            set_agreeing(scores, tags, unknown, transitions.links, agreeing)
+            add_known_costs(scores, tags, unknown[kind], loss.cost, loss.miss_cost)
         set_potentials(scores, 1.0, lattice)
         set_marginals(lattice, length, transitions.links)
 
-        _token_gradients(lattice[MARGINAL], tag_count, tags, importance, negligible, steps, squares)
+        marginals, links, counts = lattice[MARGINAL], transitions.links, transitions.gradient
+        if kind < 0:
+            _token_gradients(marginals, tag_count, tags, importance, negligible, steps, squares)
+            _transition_gradient(lattice, 1.0, tags, squares, negligible / 10, links, counts)
+        else:
+            gradients_against(
+                marginals, agreeing[MARGINAL], tag_count, importance, negligible, steps, squares
+            )
+            _transition_gradient(lattice, 1.0, no_gold[:length], squares, negligible / 10, links, counts)
+            _transition_gradient(agreeing, -1.0, no_gold[:length], squares, negligible / 10, links, counts)
         _update_features(shown, steps, squares, sparse)
         for view in range(len(dense.views)):
             _update_view(tables[dense.views[view, 0]], dense, view, start, steps, squares)
-        _transition_gradient(lattice, tags, squares, negligible / 10, transitions.links, transitions.gradient)
         _update_transitions(transitions, importance, negligible)

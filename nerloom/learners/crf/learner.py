@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -19,6 +20,7 @@ from nerloom.learners.crf.settings import CrfSettings
 from nerloom.learners.crf.training import Trainer, Weights
 from nerloom.learners.evidence import Case, Claim, Narrator
 
+_LIKELIER_THAN_NOT = 0.5
 _CHUNK_TOKENS = 32_768
 """About how many tokens are scored at once, so that memory stays flat."""
 
@@ -41,6 +43,7 @@ class CrfLearner(Learner):
 
     Settings = CrfSettings
     scheme_name = "BIOES"
+    learns_unknown_tags = True
 
     def __init__(
         self,
@@ -65,6 +68,10 @@ class CrfLearner(Learner):
         for visits in trainer.epochs():
             trainer.run(visits)
         return cls(trainer.weights(), examples.scheme, settings.temperature, None, settings.min_confidence)
+
+    @classmethod
+    def wary(cls, settings: CrfSettings) -> CrfSettings:
+        return replace(settings, min_confidence=max(settings.min_confidence, _LIKELIER_THAN_NOT))
 
     @property
     def transitions(self) -> Floats:

@@ -23,6 +23,8 @@ class CrfSettings:
     """The share of visits to a sentence that see no column of the kind "word"."""
     document_dropout: float = 0.2
     """The share that see none of the kind "document", which a lone sentence lacks."""
+    unmarked: float = 0.84
+    """Where annotation is incomplete, what a reading's weight is multiplied by for each name that it adds."""
     harvest_passes: int = 5
     """Passes over the harvested sentences."""
     harvest_weight: float = 0.5
@@ -36,7 +38,7 @@ class CrfSettings:
         for name in ("epochs", "rate", "dense_rate", "harvest_passes", "harvest_weight", "temperature"):
             if not getattr(self, name) > 0:
                 raise ValueError(f"{name} must be above 0, not {getattr(self, name)}.")
-        for name in ("dropout", "word_dropout", "document_dropout", "min_confidence"):
+        for name in ("dropout", "word_dropout", "document_dropout", "unmarked", "min_confidence"):
             if not 0 <= getattr(self, name) < 1:
                 raise ValueError(f"{name} must be at least 0 and below 1, not {getattr(self, name)}.")
         for name in ("rate", "dense_rate", "cost", "miss_cost", "harvest_weight"):

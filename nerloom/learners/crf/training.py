@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nerloom.base.arrays import Floats
-from nerloom.corpus.schemes import TagScheme
+from nerloom.base.arrays import Doubles, Floats
+from nerloom.corpus.schemes import BEGIN, SINGLE, TagScheme
 from nerloom.learners.base import Dense, Examples, Instances
 from nerloom.learners.crf.emissions import read_only
 from nerloom.learners.crf.gradient import MASK_BITS, Loss, Projections, Sparse, Transitions, Visits, run_epoch
@@ -22,6 +22,8 @@ _FIRST_SQUARE = 0.001
 _FEWEST_VISITS = 5000
 """A small corpus gets more epochs, until it has had this many updates."""
 _MOST_EPOCHS_IF_SMALL = 100
+_WORD_DROPOUT_IF_PARTIAL = 0.6
+"""Those who miss a name tend to miss it every time, and its word alone would then be learnt as no name."""
 
 
 class Weights(NamedTuple):
@@ -48,6 +50,7 @@ class Trainer:
         self.sparse = _new_sparse(examples.instances.feature_count, width, rate)
         self.dense = _new_projections(examples.instances, width, settings.dense_rate)
         self.transitions = _new_transitions(examples.scheme, rate)
+        self._unknown = unknown_weights(examples, settings.unmarked)
 
     def epochs(self) -> Iterator[Visits]:
         """Each has all the gold and the next share of the harvest, which is no larger than the gold."""
@@ -55,17 +58,21 @@ class Trainer:
         gold_tokens = len(instances) - self._examples.harvested
         gold = np.arange(np.searchsorted(instances.sentence_starts, gold_tokens))
         harvest = random.permutation(np.arange(len(gold), len(instances.sentence_starts) - 1))
-        count = max(
-            settings.epochs,
-            min(ceil(_FEWEST_VISITS / max(len(gold), 1)), _MOST_EPOCHS_IF_SMALL),
-            ceil(settings.harvest_passes * self._examples.harvested / max(gold_tokens, 1)),
-        )
+        count = settings.harvest_passes
+        if gold_tokens:
+            count = max(
+                settings.epochs,
+                min(ceil(_FEWEST_VISITS / len(gold)), _MOST_EPOCHS_IF_SMALL),
+                ceil(settings.harvest_passes * self._examples.harvested / gold_tokens),
+            )
+        is_partial = np.minimum.reduceat(self._examples.tags, instances.sentence_starts[:-1]) < 0
+        word_dropout = np.maximum(settings.word_dropout, is_partial * _WORD_DROPOUT_IF_PARTIAL)
         kinds = np.array([column.kind for column in instances.columns], str)
         token_masks = -(random.random((2**MASK_BITS, len(kinds))) < settings.dropout).astype(np.int8)
         for share in np.array_split(np.tile(harvest, settings.harvest_passes), count):
             sentences = random.permutation(np.concatenate([gold, share]))
             importance = np.where(sentences < len(gold), 1, settings.harvest_weight).astype(np.float32)
-            hidden = (random.random((len(sentences), 1)) < settings.word_dropout) & (kinds == "word")
+            hidden = (random.random((len(sentences), 1)) < word_dropout[sentences, None]) & (kinds == "word")
             hidden |= (random.random((len(sentences), 1)) < settings.document_dropout) & (kinds == "document")
             yield Visits(
                 sentences, importance, -hidden.astype(np.int8), token_masks, int(random.integers(2**62))
@@ -80,7 +87,16 @@ class Trainer:
             map(read_only, [block.table for block in instances.dense] or [np.zeros((0, 0), np.int8)])
         )
         run_epoch(
-            features, tables, starts, gold, visits, self.sparse, self.dense, self.transitions, self._loss
+            features,
+            tables,
+            starts,
+            gold,
+            visits,
+            self.sparse,
+            self.dense,
+            self.transitions,
+            self._loss,
+            self._unknown,
         )
 
     def weights(self) -> Weights:
@@ -92,6 +108,16 @@ class Trainer:
             rows = slice(first, first + block.table.shape[1])
             dense[rows] = self.dense.weights[rows] * (self.dense.scales[number] / block.scale)
         return Weights(features, dense, _transition_matrix(self.transitions, self._examples.scheme))
+
+
+def unknown_weights(examples: Examples, unmarked: float) -> Doubles:
+    """As masked.py describes. An entity that nobody marked weighs `unmarked`, which is paid at its start."""
+    scheme = examples.scheme
+    weights = np.ones((len(examples.open_labels), len(scheme)))
+    if len(weights):
+        starts = np.isin(scheme.prefix_of[1:], (BEGIN, SINGLE))
+        weights[:, 1:] = examples.open_labels[:, scheme.label_of[1:]] * np.where(starts, unmarked, 1)
+    return weights
 
 
 def _new_sparse(feature_count: int, width: int, rate: float) -> Sparse:

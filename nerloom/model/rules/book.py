@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from nerloom.corpus.batches import batches
 from nerloom.corpus.document import Document
+from nerloom.corpus.labels import Renaming
 from nerloom.corpus.name_lists import Case, NameList, read_name_lists, spelt_as
 from nerloom.corpus.source import Repair
 from nerloom.features.table import Columns, Part, TokenTable
@@ -46,6 +47,7 @@ class RuleBook(Part):
         *,
         case: Case = "auto",
         encoding: str = "utf-8",
+        rename: Renaming | None = None,
         on_repair: Callable[[Repair], object] = lambda _: None,
     ) -> Self:
         """A label takes its case from `labels`, if it is among them. Patterns are always in UTF-8."""
@@ -55,9 +57,13 @@ class RuleBook(Part):
         lists = [
             replace(each, case=case) for each in read_name_lists(list_files, encoding, on_repair=on_repair)
         ]
+
+        def label_of(given: str) -> str:
+            return spelt_as((rename or {}).get(given, given) or "", labels)
+
         return cls.build(
-            [replace(each, label=spelt_as(each.label, labels)) for each in (*lists, *phrases)],
-            [each._replace(label=spelt_as(each.label, labels)) for each in patterns],
+            [replace(each, label=label) for each in (*lists, *phrases) if (label := label_of(each.label))],
+            [each._replace(label=label) for each in patterns if (label := label_of(each.label))],
             language,
         )
 
@@ -76,7 +82,12 @@ class RuleBook(Part):
     def save(self, folder: Path) -> dict[str, Any]:
         if self._names:
             self._names.save(folder)
-        return {"language": self.language, "has_names": bool(self._names), "patterns": self._patterns}
+        return {
+            "labels": self.labels,
+            "language": self.language,
+            "has_names": bool(self._names),
+            "patterns": self._patterns,
+        }
 
     @classmethod
     def load(cls, folder: Path, details: dict[str, Any]) -> Self:
