@@ -2,17 +2,15 @@
 
 import json
 from dataclasses import dataclass
-from itertools import starmap
 from typing import Any
 
 from nerloom.evaluation.selection import FEWEST_DEV_ENTITIES, select_system
+from nerloom.evaluation.trade import EVERYTHING
 from nerloom.model.folder import REPORT
-from nerloom.model.model import Deployment
-from nerloom.model.routes import Route
-from nerloom.system.conditions import CONDITIONS
 from storage.checkpoints import Checkpoint
 from storage.keys import Unkeyed
 from storage.steps import Step
+from tasks.cascade import Cascade, cascade, deployed
 from tasks.harvest import Harvested
 from tasks.ingest import Ingested
 from tasks.running.run import Run
@@ -39,51 +37,53 @@ class Evaluated:
 
 @task
 def evaluate(run: Run, systems: Systems, harvested: Harvested) -> Evaluated:
-    plan, features, corpus = systems.plan, systems.features, systems.features.tokens.corpus
-    deployed = {name: _deployed(systems, name) for name in plan.scored}
-    scored = run.steps_for(
+    corpus, how = (
+        systems.features.tokens.corpus,
+        {name: deployed(systems, name) for name in systems.plan.scored},
+    )
+    scored = _scored(run, systems, how)
+    selected, training = _selected(systems, scored), corpus.documents("train")
+    trade = cascade(run, "evaluate", systems, selected)
+    if trade and trade.threshold < EVERYTHING:
+        how[selected] = deployed(systems, selected, trade.threshold)
+        scored |= _scored(run, systems, {selected: how[selected]}, "cascade-")
+    summary = _summary(systems, scored, selected, trade)
+    dev = scored[selected, "dev"].file(SCORES)
+    model = run.step(Step("evaluate/model", package, training=training, dev=dev, **how[selected]))
+    report = run.step(_report_step(run, systems, harvested, scored, summary))
+    return Evaluated(corpus, model, report.file(REPORT), summary["systems"], selected, summary["notes"])
+
+
+def _scored(run: Run, systems: Systems, deployments: dict[str, dict[str, Any]], prefix: str = "") -> Scored:
+    corpus = systems.features.tokens.corpus
+    return run.steps_for(
         {
             (name, split): Step(
-                f"evaluate/{name}/{split}",
+                f"evaluate/{name}/{prefix}{split}",
                 score_system,
                 table=table,
                 documents=corpus.documents(split),
                 **how,
             )
-            for name, how in deployed.items()
-            for split, table in features.tables.items()
+            for name, how in deployments.items()
+            for split, table in systems.features.tables.items()
             if split != "train"
         }
     )
-    summary = _summary(systems, scored)
-    selected, training = summary["selected"], corpus.documents("train")
-    dev = scored[selected, "dev"].file(SCORES)
-    model = run.step(Step("evaluate/model", package, training=training, dev=dev, **deployed[selected]))
-    report = run.step(_report_step(run, systems, harvested, scored, summary))
-    return Evaluated(corpus, model, report.file(REPORT), summary["systems"], selected, summary["notes"])
 
 
-def _deployed(systems: Systems, name: str) -> dict[str, Any]:
-    """The parts of a system's model, and how they are used."""
-    plan, rules = systems.plan, systems.features.tokens.corpus.rules
-    routes = tuple(starmap(Route, plan.routes(name)))
-    columns = [
-        column for each in routes for column in (*CONDITIONS[each.condition].reads, f"tag:{each.system}")
-    ]
-    parts = list(dict.fromkeys([*filter(None, [rules]), *systems.parts_making([*columns, f"tag:{name}"])]))
-    return {
-        "parts": parts,
-        "deployment": Deployment(plan.language, False, routes),
-    }
+def _selected(systems: Systems, scored: Scored) -> str:
+    dev = {name: scored[name, "dev"].json(SCORES) for name in systems.plan.scored}
+    f1 = {name: scores["f1"] for name, scores in dev.items() if systems.plan.systems[name].publishable}
+    return select_system(f1, next(iter(dev.values()))["gold"])
 
 
-def _summary(systems: Systems, scored: Scored) -> dict[str, Any]:
+def _summary(systems: Systems, scored: Scored, selected: str, trade: Cascade | None) -> dict[str, Any]:
     plan, scores = systems.plan, {key: checkpoint.json(SCORES) for key, checkpoint in scored.items()}
     rows = [
         {"name": name, "dev": scores[name, "dev"], "test": scores.get((name, "test"))} for name in plan.scored
     ]
     dev_entities = rows[0]["dev"]["gold"]
-    dev_f1 = {row["name"]: row["dev"]["f1"] for row in rows if plan.systems[row["name"]].publishable}
     splits, notes = systems.features.tokens.corpus.splits, []
     if not dev_entities:
         notes.append(
@@ -104,8 +104,13 @@ def _summary(systems: Systems, scored: Scored) -> dict[str, Any]:
             f"These scores use the files' own {' and '.join(given)} columns. "
             "On other text the model has to guess them."
         )
-    selected = select_system(dev_f1, dev_entities)
-    return {"systems": rows, "selected": selected, "dev_entities": dev_entities, "notes": notes}
+    return {
+        "systems": rows,
+        "selected": selected,
+        "dev_entities": dev_entities,
+        "notes": [*notes, trade.note] if trade else notes,
+        "cascade": trade and trade._asdict(),
+    }
 
 
 def _report_step(

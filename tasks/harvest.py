@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
+from nerloom.evaluation.trade import EVERYTHING
 from nerloom.learners import learner_class
 from nerloom.learners.base import Thresholds
+from nerloom.model.model import Deployment
 from nerloom.model.parts import DESCRIPTION
 from storage.checkpoints import Checkpoint
 from storage.steps import Step
+from tasks.cascade import cascade, deployed
 from tasks.embed import stored_states
 from tasks.running.run import Run
 from tasks.running.stage import task
@@ -75,13 +79,16 @@ def _labelled(run: Run, systems: Systems, teacher: str) -> list[Checkpoint]:
     sizes = _within_cap(features.tokens.corpus.raw_shards, plan.config.harvest.max_words)
     shards = [RawShard(shard, most, plan.language) for shard, most in sizes]
     states: list[list[Checkpoint]] = [[] for _ in shards]
-    if (weights := features.vectors.weights) and features.vectors.encoder in parts:
+    how: dict[str, Any] = {"parts": parts, "deployment": Deployment(plan.language, False)}
+    if (trade := cascade(run, "harvest", systems, teacher)) and trade.threshold < EVERYTHING:
+        how = deployed(systems, teacher, trade.threshold)  # What it encodes depends on it, so is not stored.
+    elif (weights := features.vectors.weights) and features.vectors.encoder in parts:
         cuts = run.steps(
             Step(f"harvest/passages-{each.name}", cut_raw_passages, shard=each) for each in shards
         )
         states = stored_states(run, weights, cuts)
     steps = (
-        Step(f"harvest/{teacher}/{each.name}", label_shard, shard=each, parts=parts, states=own)
+        Step(f"harvest/{teacher}/{each.name}", label_shard, shard=each, states=own, **how)
         for each, own in zip(shards, states, strict=True)
     )
     return run.steps(steps, spread=True)

@@ -118,9 +118,9 @@ class Plan:
         """Each condition on which another system stands in for `name`, with that system."""
         return [
             (condition, each.name)
+            for condition in CONDITIONS
             for each in self.systems.values()
-            for condition, others in each.stands_in.items()
-            if name in others
+            if name in each.stands_in.get(condition, ())
         ]
 
     def baseline(self, name: str) -> str:

@@ -124,6 +124,10 @@ class Harvest(Section):
     min_confidence: float = Field(default=0.9, ge=0, le=1)
 
 
+class Cascade(Section):
+    threshold: float | None = Field(default=None, ge=0, le=1)
+
+
 class Publish(Section):
     tolerance: float = Field(default=0.5, ge=0)
 
@@ -168,6 +172,7 @@ class Config(Section):
     tune: Tune = Tune()
     train: Train = Train()
     harvest: Harvest = Harvest()
+    cascade: Cascade = Cascade()
     publish: Publish = Publish()
     schedule: Schedule = Schedule()
     dask: Dask = Dask()

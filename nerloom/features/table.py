@@ -69,6 +69,9 @@ class Part(ABC):
     @abstractmethod
     def load(cls, folder: Path, details: dict[str, Any]) -> Self: ...
 
+    def prepare(self) -> None:  # noqa: B027
+        """Read what `load` put off, since a tagger must outlive its folder."""
+
 
 def by_column(makers: Iterable[ColumnMaker]) -> dict[str, ColumnMaker]:
     """Who makes each column; a later maker wins."""

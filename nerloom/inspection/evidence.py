@@ -19,6 +19,8 @@ class Explanation:
     """What the score compares, or the rule."""
     score: float = 0.0
     evidence: tuple[Evidence, ...] = ()
+    system: str = ""
+    """The one that the sentence was routed to, unless a rule decided."""
 
     def __str__(self) -> str:
         return "\n".join(self.lines())
@@ -35,7 +37,8 @@ class Explanation:
         verdict = f"confidence {confidence:.2f}" if self.found else "not found"
         taken_as = (f" as {label}" if label else "") + (f" with the id {quoted(id)}" if id else "")
         lines = [
-            f"{quoted(text)} at {start}-{end}{taken_as}: {verdict}",
+            f"{quoted(text)} at {start}-{end}{taken_as}: {verdict}"
+            + (f", by {self.system}" if self.system else ""),
             f"  {self.reason}",
         ]
         for each in self.evidence[:top]:

@@ -118,9 +118,9 @@ class Explainer:
         reason, score, evidence = self._cases(number)(claim)
         if not found and (rule := self._tentative.get(entity[:2])):
             reason = f"It {rule}, but may be an ordinary word here, so the model decides. {reason}"
-        return Explanation(
-            entity, found, reason, score, tuple(sorted(evidence, key=lambda at: -abs(at.weight)))
-        )
+        heaviest_first = tuple(sorted(evidence, key=lambda at: -abs(at.weight)))
+        system = next(share.system for share, *_ in self._shares if share.sentences[number])
+        return Explanation(entity, found, reason, score, heaviest_first, system.spec.name)
 
     def _rules(self, entity: Entity, first: int, end: int) -> Iterator[str]:
         """What decides before the learner is heard."""

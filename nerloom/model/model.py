@@ -1,7 +1,7 @@
 """A loaded model: text in, entities out."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import chain
 from os import PathLike
@@ -15,9 +15,11 @@ from nerloom.base.errors import InputError
 from nerloom.base.threads import thread_map
 from nerloom.corpus.batches import batches
 from nerloom.corpus.document import Document
+from nerloom.evaluation.trade import EVERYTHING
 from nerloom.features.gazetteer import Gazetteer
 from nerloom.features.table import Part, TokenTable
 from nerloom.learners.base import Prediction
+from nerloom.model.cascade import spare
 from nerloom.model.folder import MANIFEST, PARTS, NewerFormat, as_damage, find_model, read_manifest
 from nerloom.model.parts import load_part, makers_for
 from nerloom.model.routes import CONDITIONS, LONE_SENTENCE, Route, Share, divide
@@ -27,6 +29,7 @@ from nerloom.model.rules.format_1 import ForcedGazetteer
 from nerloom.model.settling import Spans, settle
 from nerloom.model.trained_on import TrainedOn
 from nerloom.system import System
+from nerloom.system.conditions import SURE
 from nerloom.text.language import base_language
 from nerloom.text.segment import segment
 
@@ -41,6 +44,15 @@ class Deployment:
     """Whether the `Gazetteer` part acts as rules too, as in format 1. Later models have a `RuleBook`."""
     routes: tuple[Route, ...] = ()
     """In the order in which they are tried. The sentences that take none go to the last system."""
+
+    def at(self, threshold: float) -> Self:
+        """With this threshold for the cascade, if it has one, or without that if it would take nothing."""
+        routes = (
+            replace(route, threshold=threshold) if route.condition == SURE else route
+            for route in self.routes
+            if route.condition != SURE or threshold < EVERYTHING
+        )
+        return replace(self, routes=tuple(routes))
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:
@@ -64,7 +76,7 @@ class Model:
         self.language, self.language_with_cuts = base_language(deployment.language), deployment.language
         self.system, self.folder = system, folder
         by_name = {each.spec.name: each for each in systems}
-        self._routes = [(CONDITIONS[route.condition], by_name[route.system]) for route in deployment.routes]
+        self._routes = [(route, by_name[route.system]) for route in deployment.routes]
         self.makers = makers_for(self.language, parts)
         forced = [part for part in parts if deployment.force and isinstance(part, Gazetteer)]
         self._own_rules: tuple[Rules, ...] = (
@@ -95,7 +107,11 @@ class Model:
         manifest = read_manifest(folder)
         with as_damage(folder / MANIFEST):
             parts = [load_part(folder / PARTS / name) for name in manifest["parts"]]
-            return cls(parts, Deployment.from_json(manifest["deployment"]), folder)
+            model = cls(parts, Deployment.from_json(manifest["deployment"]), folder)
+        for part in parts:
+            part.prepare()
+        _ = model.trained_on
+        return model
 
     def tag(self, text: str | Document, *, threshold: float = 0.0) -> Document:
         """The document with its entities, leaving out those with a confidence under `threshold`."""
@@ -111,8 +127,10 @@ class Model:
         return TokenTable(segment(documents, self.language_with_cuts), self.makers, documents)
 
     def shares(self, table: TokenTable) -> list[Share]:
-        """Which system decides which of the table's sentences."""
-        return list(divide(table, self._routes, self.system))
+        """Which system decides which of the table's sentences. The table is then ready for them."""
+        shares = list(divide(table, self._routes, self.system))
+        spare(table, shares, self.makers)
+        return shares
 
     def predict(self, table: TokenTable) -> Prediction:
         """Each tag is numbered in the scheme of the system that chose it."""

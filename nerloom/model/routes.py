@@ -1,16 +1,17 @@
 """Routes: a model sends each sentence to one of its systems, by a condition."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from nerloom.base.arrays import Bools, group_of
+from nerloom.base.arrays import Bools, group_of, select_groups
 from nerloom.features.table import TokenTable
 from nerloom.learners.base import Instances
 from nerloom.system import System
-from nerloom.system.conditions import CONDITIONS, LONE_SENTENCE, Condition
+from nerloom.system.conditions import CONDITIONS, LONE_SENTENCE
 
 __all__ = ["CONDITIONS", "LONE_SENTENCE", "Route", "Share", "divide"]
 
@@ -21,6 +22,8 @@ class Route:
 
     condition: str
     system: str
+    threshold: float = 0.0
+    """For a condition that takes one."""
 
 
 class Share(NamedTuple):
@@ -28,6 +31,8 @@ class Share(NamedTuple):
 
     system: System
     sentences: Bools
+    condition: str = ""
+    """That of the route by which they came, if any."""
 
     def instances(self, table: TokenTable) -> Instances:
         """For its sentences alone. Columns are made just for the documents that hold any, as context."""
@@ -40,15 +45,23 @@ class Share(NamedTuple):
         return self.system.maker.instances(table.of_documents(documents), None if chosen.all() else chosen)
 
 
-def divide(
-    table: TokenTable, routes: Iterable[tuple[Condition, System]], otherwise: System
-) -> Iterator[Share]:
+def divide(table: TokenTable, routes: Iterable[tuple[Route, System]], otherwise: System) -> Iterator[Share]:
     """A sentence takes the first route whose condition it meets. A system with none has no share."""
     left = np.ones(len(table.tokens.sentence_starts) - 1, np.bool_)
-    for condition, system in routes:
-        if (taken := left & condition.holds(table)).any():
-            yield Share(system, taken)
+    for route, system in routes:
+        if (taken := left & CONDITIONS[route.condition].holds(table, system, route.threshold)).any():
+            yield Share(system, taken, route.condition)
             left = left & ~taken
             if not left.any():
                 return
     yield Share(otherwise, left)
+
+
+def assessed(table: TokenTable, shares: Sequence[Share]) -> dict[str, NDArray[Any]]:
+    """`Learner.assess` for every token, each by the system whose share it is in."""
+    measures: dict[str, NDArray[Any]] = {}
+    for share in shares:
+        rows, _ = select_groups(table.tokens.sentence_starts, share.sentences)
+        for name, values in share.system.learner.assess(share.instances(table)).items():
+            measures.setdefault(name, np.zeros(len(table), values.dtype))[rows] = values
+    return measures

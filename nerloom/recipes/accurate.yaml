@@ -5,3 +5,12 @@ systems:
   crf:
     features: [local, document, name_lists, word_clusters, encoder]
     settings: {dense_rate: 12, dropout: 0.5, word_dropout: 0.5, cost: 3}
+  quick:  # decides the sentences that it is sure of, so that the encoder need not read them
+    learner: crf
+    features: [local, document, known_words, name_lists, word_vectors]
+    stands_in: {sure: [crf, stacking]}
+by_language:
+  zh:
+    systems:
+      quick:
+        settings: {cost: 1.5, miss_cost: 0, word_dropout: 0.2, temperature: 1.2}

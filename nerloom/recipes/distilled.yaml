@@ -9,7 +9,7 @@ systems:
   teacher:
     like: encoder
     builds_on: [encoder]
-    features: [other_mentions]
+    features: [other_mentions, other_layers]
     publishable: false
   student:
     like: crf

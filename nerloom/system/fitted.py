@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
 
-from nerloom.base.arrays import Bools, Ints
+from nerloom.base.arrays import Bools, Ints, Keys
 from nerloom.base.errors import InputError
 from nerloom.features.table import Columns, Part, TokenTable
 from nerloom.learners import learner_class
@@ -55,7 +55,10 @@ class System(Part):
     def compute(self, table: TokenTable, column: str) -> Columns:
         if column in self._mentions.columns:
             return self._mentions.compute(table, column)
-        prediction = self.predict(table)
+        return self.guesses(table)
+
+    def guesses(self, table: TokenTable, sentences: Bools | None = None) -> dict[str, Keys]:
+        prediction = self.predict(table, sentences)
         return self.spec.guess_columns(
             prediction.tags, prediction.confidence, *(each.tags for each in prediction.inner[:1])
         )

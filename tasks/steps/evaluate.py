@@ -7,12 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
+from nerloom.corpus.document import Document
 from nerloom.corpus.labels import labels_in
 from nerloom.corpus.parquet import load_documents
 from nerloom.corpus.passages import joined_entities
 from nerloom.corpus.pieces import Pieces
 from nerloom.corpus.splits import sentence_keys
 from nerloom.evaluation.scores import judged, score
+from nerloom.features.table import TokenTable
 from nerloom.learners import learner_class
 from nerloom.model.card import model_card
 from nerloom.model.folder import TRAINING_TEXT, write_model
@@ -29,14 +31,15 @@ def score_system(
     folder: Path, table: TableFiles, documents: Checkpoint, parts: list[Checkpoint], deployment: Deployment
 ) -> None:
     loaded, gold = [load_part(part.path) for part in parts], load_documents(documents.path)
-    model = Model(loaded, deployment)
-    # Annotations say nothing of a label that only rules give, so its entities are no mistakes.
-    labels, found = {*model.system.spec.labels, *labels_in(gold)}, model.tag_table(table.open(*loaded), gold)
-    predicted = [
-        it.with_entities(judged(it, own.entities, labels)) for it, own in zip(gold, found, strict=True)
-    ]
+    predicted = judged_entities(Model(loaded, deployment), table.open(*loaded), gold)
     (folder / SCORES).write_text(json.dumps(score(gold, predicted).to_json()))
     (folder / PREDICTED).write_text(json.dumps(joined_entities(predicted)))
+
+
+def judged_entities(model: Model, table: TokenTable, gold: list[Document]) -> list[Document]:
+    """Annotations say nothing of a label that only rules give, so its entities are no mistakes."""
+    labels, found = {*model.system.spec.labels, *labels_in(gold)}, model.tag_table(table, gold)
+    return [it.with_entities(judged(it, own.entities, labels)) for it, own in zip(gold, found, strict=True)]
 
 
 def package(

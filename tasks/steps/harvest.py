@@ -19,7 +19,9 @@ from nerloom.features.table_files import load_sentence_starts, save_columns, sav
 from nerloom.features.templates import family
 from nerloom.learners import learner_class
 from nerloom.learners.base import Thresholds
+from nerloom.model.model import Deployment, Model
 from nerloom.model.parts import load_part, makers_for
+from nerloom.model.routes import assessed
 from nerloom.system import Labelled
 from nerloom.system.harvesting import worth_keeping
 from nerloom.text.segment import segment
@@ -54,14 +56,16 @@ def cut_raw_passages(folder: Path, shard: RawShard) -> None:
     EncoderInput.of(shard.open(), shard.language).save(folder)
 
 
-def label_shard(folder: Path, shard: RawShard, parts: list[Checkpoint], states: list[Checkpoint]) -> None:
+def label_shard(
+    folder: Path, shard: RawShard, parts: list[Checkpoint], deployment: Deployment, states: list[Checkpoint]
+) -> None:
     loaded = _teacher_parts(tuple(part.path for part in parts))
     table, teacher = shard.open(*loaded), loaded[-1]
     tokens = table.tokens
     if states:
         encoder = next(part for part in loaded if isinstance(part, Encoder))
         table.made[COLUMN] = encoder.standardised(EncoderInput.of(table, shard.language), read_states(states))
-    assessment = teacher.learner.assess(teacher.maker.instances(table))
+    assessment = assessed(table, Model(loaded, deployment).shares(table))
     save_tokens(tokens, folder)
     save_columns(table, [column for column in sorted(table.made) if family(column) in _COSTLY], folder)
     layers = [assessment.pop(name) for name in list(assessment) if name.startswith("tag")]

@@ -3,6 +3,7 @@
 import sys
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -11,7 +12,7 @@ from nerloom.base.errors import InputError
 from nerloom.config import load_config
 from nerloom.config.systems import require_extras
 from nerloom.corpus.document import Document
-from nerloom.features.encoder.passages import PASSAGE_TOKENS, EncoderInput
+from nerloom.features.encoder.passages import PASSAGE_TOKENS, EncoderInput, with_context
 from nerloom.features.encoder.windows import windows_of
 from nerloom.features.table import TokenTable
 from nerloom.model.parts import makers_for
@@ -43,6 +44,22 @@ def test_a_headline_is_cased_as_its_own_document_cases_the_words():
 
 def test_characters_keep_their_own_spacing():
     assert "".join(*passages("我在New York工作", language="zh")) == " 我在New York工作"
+
+
+@pytest.mark.parametrize(
+    ("wanted", "read"),
+    [
+        ([], []),
+        ([5], [[3, 4, 5, 6]]),
+        ([0, 2, 4, 6, 8], [[0, 2, 4, 6, 8]]),
+        ([14, 15], [[11, 12, 13, 14], [15, 16, 17, 18]]),
+    ],
+)
+def test_wanted_sentences_get_context_from_their_own_passage(wanted, read):
+    text = "".join(f"Ada sold it to us all for {number} euros. " for number in range(30))
+    table = TokenTable(segment([Document(text)], "en"), makers_for("en"))
+    found = EncoderInput.of(table, "en", with_context(table, np.isin(np.arange(30), wanted)))
+    assert [list(map(int, found.words[key][7::10])) for key in found.keys] == read
 
 
 @given(st.integers(1, 400), st.integers(3, 70))

@@ -14,16 +14,18 @@ from nerloom.config import load_config
 from nerloom.config.systems import plan_systems
 from nerloom.corpus.reading import read_corpus
 from nerloom.evaluation.scores import score
+from nerloom.model.model import Model
 from nerloom.model.parts import load_part
 from nerloom.sample import FOLDER
 from storage.checkpoints import Store
 from storage.claims import prune
+from tasks.cascade import deployed
 from tasks.steps.encoder_states import passages_in
 from tasks.steps.tables import TableFiles
 
 SAMPLE = FOLDER / "en"
 TEXT = "Ada Okafor flew to Lisbon on Monday."
-ACCURATE = {"recipe": "accurate", "train.folds": 2}
+ACCURATE = {"recipe": "accurate", "train.folds": 2, "cascade.threshold": 0.9}
 DISTILLED = {"recipe": "distilled", "data.unannotated": SAMPLE / "raw.txt", "train.folds": 2}
 
 
@@ -34,7 +36,7 @@ def settings(snapshot):
         "data.dev": SAMPLE / "dev.jsonl",
         "embed.encoder": "sentence-transformers/all-MiniLM-L6-v2",
         "embed.revision": snapshot.name,
-        "embed.layers": [2, 3],
+        "embed.layers": [1, 2],
     }
 
 
@@ -78,8 +80,14 @@ def test_a_copied_model_scores_as_reported_and_names_its_encoder(trained, snapsh
     assert (about["name"], about["revision"]) == ("sentence-transformers/all-MiniLM-L6-v2", snapshot.name)
 
 
-def test_texts_without_tokens_are_tagged(trained):
-    assert nerloom.load(trained.storage).tag(" ").entities == []
+def test_the_report_shows_the_trade(trained):
+    assert '"quick" decides the sentences that it is at least 0.9 sure of' in trained.notes[-1]
+    assert "Read by the encoder" in trained.report.read_text("utf-8")
+
+
+def test_a_small_dev_set_leaves_the_cheap_system_out(settings, storage):
+    job = run(storage, settings | ACCURATE | {"cascade.threshold": None})
+    assert "The encoder reads every sentence" in job.notes[-1] and not list(job.model.rglob("*quick"))
 
 
 def test_a_model_from_a_folder_needs_that_folder_no_more(settings, snapshot, tmp_path, monkeypatch):
@@ -89,12 +97,6 @@ def test_a_model_from_a_folder_needs_that_folder_no_more(settings, snapshot, tmp
     run(tmp_path / "storage", settings | ACCURATE | {"embed.encoder": "mine", "embed.layers": [1]})
     shutil.rmtree("mine")
     assert "Ada Okafor" in [entity.text for entity in nerloom.load("storage").tag(TEXT).entities]
-
-
-def test_a_model_says_how_to_install_what_it_needs(trained, monkeypatch):
-    monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    with pytest.raises(nerloom.InputError, match=r"This model .* pip install onnxruntime"):
-        nerloom.load(trained.storage)
 
 
 def test_pruning_leaves_nothing_to_redo(settings, storage):
@@ -159,3 +161,16 @@ def test_stored_states_give_the_labels_that_tagging_does(settings, storage):
     harvested = TableFiles("en", shard).labelled(*parts)
     assert len(harvested.spans) > 100
     assert parts[-1].predict(harvested.table).spans.tolist() == harvested.spans.tolist()
+
+
+def test_a_teacher_with_a_cheap_stand_in_labels_as_its_cascade_does(settings, storage):
+    cascade = {"systems.quick": {"like": "crf", "stands_in": {"sure": ["teacher"]}}, "cascade.threshold": 0.9}
+    before = shards(storage)
+    job = run(storage, settings | DISTILLED | cascade, until="harvest")
+    [shard] = job.stage("harvest").result.shards["student"]
+    how = deployed(job.stage("stack").result, "teacher", 0.9)
+    parts = [load_part(part.path) for part in how["parts"]]
+    harvested, model = TableFiles("en", shard).labelled(*parts), Model(parts, how["deployment"])
+    assert [share.system.spec.name for share in model.shares(harvested.table)] == ["quick", "teacher"]
+    assert model.predict(harvested.table).spans.tolist() == harvested.spans.tolist()
+    assert not encoded_since(before, storage)

@@ -54,7 +54,7 @@ def test_a_system_and_its_first_stage_run_only_on_their_own_documents(parts, row
 
 
 def test_a_route_may_take_some_sentences_of_a_document(parts, rows_seen, monkeypatch):
-    short = Condition(lambda table: np.diff(table.tokens.sentence_starts) < 6)
+    short = Condition(lambda table, *_: np.diff(table.tokens.sentence_starts) < 6)
     monkeypatch.setitem(CONDITIONS, "short", short)
     text, model = f"{LONE} {LONG} {SHORT}", routed(parts, "short")
     entities = next(model.tag_many([text, f"{LONG} {LONG}"])).entities
@@ -63,7 +63,7 @@ def test_a_route_may_take_some_sentences_of_a_document(parts, rows_seen, monkeyp
     def is_short(explanation):
         return not 0 < explanation.entity.start - len(LONE) <= len(LONG)
 
-    monkeypatch.setitem(CONDITIONS, "always", Condition(lambda table: np.ones(3, bool)))
+    monkeypatch.setitem(CONDITIONS, "always", Condition(lambda table, *_: np.ones(3, bool)))
     by_route = list(filter(is_short, routed(parts, "always").explain(text)))
     by_last = [each for each in routed(parts).explain(text) if not is_short(each)]
     assert by_route and by_last and by_route != list(filter(is_short, routed(parts).explain(text)))

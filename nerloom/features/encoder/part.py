@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nerloom.base.arrays import Floats, offsets_of
+from nerloom.base.arrays import Bools, Floats, offsets_of
 from nerloom.base.threads import thread_count
-from nerloom.features.encoder.passages import EncoderInput
+from nerloom.features.encoder.passages import EncoderInput, passage_starts, with_context
 from nerloom.features.encoder.settings import COLUMN, require_extra, require_runtime
 from nerloom.features.table import Columns, Part, Stored, TokenTable
 from nerloom.learners.base import Dense
@@ -47,6 +47,19 @@ class Encoder(Part):
         passages = EncoderInput.of(table, self._language)
         return {COLUMN: self.standardised(passages, self._encoded(passages))}
 
+    def of_sentences(self, table: TokenTable, sentences: Bools) -> Dense:
+        """The column for these sentences alone, from passages that leave most others out."""
+        read, kept = with_context(table, sentences), np.zeros(len(table), np.bool_)
+        states = np.zeros((len(table), self._moments.shape[1]), np.int8)
+        if isinstance(stored := table.makers[COLUMN], StoredStates) and len(table):
+            # A passage that leaves nothing out has been encoded before.
+            starts = passage_starts(table)
+            kept = np.logical_and.reduceat(read, starts[:-1]).repeat(np.diff(starts))
+            states[kept] = stored.states[kept]
+        passages = EncoderInput.of(table, self._language, read & ~kept)
+        states[read & ~kept] = self.standardised(passages, self._encoded(passages)).table
+        return _dense(states)
+
     def standardised(self, passages: EncoderInput, states: States, folder: Path | None = None) -> Dense:
         """A row for each token of `passages`: in memory, or in `folder` for `StoredStates` to map."""
         starts = offsets_of([len(passages.words[key]) for key in passages.keys]).tolist()
@@ -77,8 +90,13 @@ class Encoder(Part):
         require_runtime("This model")
         return cls((folder / _WEIGHTS).absolute(), details["language"], np.load(folder / _MOMENTS))
 
+    def prepare(self) -> None:
+        _ = self._network
+
     def _encoded(self, passages: EncoderInput) -> States:
         """Only a little ahead, so that a book takes little more memory than its int8 table."""
+        if not passages.words:
+            return ()
         threads = thread_count()
         pool = _pool(os.getpid(), threads)
         states = pool.map(self._network.encode, passages.words.values(), buffersize=2 * threads)
@@ -116,7 +134,11 @@ class StoredStates(Stored):
         self.columns = [COLUMN] if self._path.exists() else []
 
     def compute(self, table: TokenTable, column: str) -> Columns:
-        return {COLUMN: _dense(np.load(self._path, mmap_mode="r"))}
+        return {COLUMN: _dense(self.states)}
+
+    @property
+    def states(self) -> NDArray[np.int8]:
+        return np.load(self._path, mmap_mode="r")
 
 
 def _dense(table: NDArray[np.int8]) -> Dense:

@@ -4,18 +4,20 @@ import json
 from collections import Counter
 from dataclasses import dataclass
 from hashlib import blake2b
-from itertools import pairwise
+from itertools import compress, pairwise
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from nerloom.base.arrays import Offsets, group_of
+from nerloom.base.arrays import Bools, Offsets, group_of, offsets_of
 from nerloom.features.codings import NO, YES
 from nerloom.features.table import TokenTable
 from nerloom.text.language import by_character
 
 PASSAGE_TOKENS = 200
+LEAST_CONTEXT = 40
+"""The tokens that a passage keeps, where only some of its sentences are wanted."""
 _FILE = "passages.json"
 
 
@@ -27,9 +29,15 @@ class EncoderInput:
     """Each distinct passage's tokens, which start with a space where the encoder is to see one."""
 
     @classmethod
-    def of(cls, table: TokenTable, language: str) -> Self:
-        spelt = _spaced(table, _recased(table), language)
-        runs = [spelt[first:end] for first, end in pairwise(_passage_starts(table).tolist())]
+    def of(cls, table: TokenTable, language: str, tokens: Bools | None = None) -> Self:
+        """With `tokens`, the passages hold those alone."""
+        spelt, starts = _spaced(table, _recased(table), language), passage_starts(table)
+        if tokens is not None:
+            spelt, starts = (
+                list(compress(spelt, tokens)),
+                np.unique(np.flatnonzero(tokens).searchsorted(starts)),
+            )
+        runs = [spelt[first:end] for first, end in pairwise(starts.tolist())]
         keys = [blake2b(json.dumps(run).encode(), digest_size=12).hexdigest() for run in runs]
         return cls(keys, dict(zip(keys, runs, strict=True)))
 
@@ -41,7 +49,24 @@ class EncoderInput:
         return cls(**json.loads((folder / _FILE).read_bytes()))
 
 
-def _passage_starts(table: TokenTable) -> Offsets:
+def with_context(table: TokenTable, sentences: Bools) -> Bools:
+    """The tokens of these sentences. Those of one passage are each other's context.
+
+    Where that is too little, the passage's nearest other sentences join them, earlier ones first.
+    """
+    starts, kept = table.tokens.sentence_starts, sentences.copy()
+    sizes = np.diff(starts)
+    for first, end in pairwise(starts.searchsorted(passage_starts(table)).tolist()):
+        wanted = first + np.flatnonzero(sentences[first:end])
+        lacking = LEAST_CONTEXT - sizes[wanted].sum()
+        if len(wanted) and lacking > 0:
+            others = first + np.flatnonzero(~sentences[first:end])
+            others = others[np.abs(others[:, None] - wanted).min(axis=1).argsort(stable=True)]
+            kept[others[offsets_of(sizes[others])[:-1] < lacking]] = True
+    return kept.repeat(sizes)
+
+
+def passage_starts(table: TokenTable) -> Offsets:
     """A document is divided into equal shares, and a sentence goes to the one that holds its middle."""
     starts, document = table.tokens.sentence_starts, group_of(table.tokens.document_starts)
     length = np.diff(table.tokens.document_token_starts)[document]

@@ -74,6 +74,7 @@ class Explanation(BaseModel):
     reason: str = Field(description="What the score compares, or the rule that decided.")
     score: float
     evidence: list[Evidence] = Field(description="Heaviest first. It adds up to the score.")
+    system: str = Field(description="The one that decided, or empty where a rule did.")
 
 
 class Explained(BaseModel):
