@@ -136,6 +136,7 @@ def test_explain_gives_what_the_command_prints(client, job, command):
         ("/tag", json.dumps({"texts": ["Secret"] * 10_001}), "at most 10000"),
         ("/explain", json.dumps({"text": "Secret " * 3000}), "20000"),
         ("/explain", '{"text": "Secret", "label": "PRE"}', "no label"),
+        ("/explain", json.dumps({"text": "Secret " * 201, "expected": ["Secret"]}), "over 200 times"),
         ("/setup", '{"schema": "<View"}', "not XML"),
         ("/predict", '{"tasks": [], "label_config": "<!DOCTYPE a []><View/>"}', "DOCTYPE"),
     ],

@@ -1,14 +1,15 @@
 """What the service takes and gives, and its limits. The OpenAPI document is made from these."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from nerloom.integrations.service.label_studio import USUAL_FORM
 
 MOST_BYTES = 10_000_000
 MOST_TEXTS = 10_000
 MOST_EXPLAINED_CHARACTERS = 20_000
+MOST_EXPECTED_MENTIONS = 200
 _EXAMPLE = "Ada Okafor joined Norvane Shipping in Berlin."
 
 Threshold = Annotated[float, Field(ge=0, le=1, description="Leave out entities with a lower confidence.")]
@@ -39,6 +40,12 @@ class Question(_Strict):
     text: str = Field(max_length=MOST_EXPLAINED_CHARACTERS, examples=[_EXAMPLE])
     expected: list[str] = Field([], max_length=20, description="Names to explain even if they are not found.")
     label: str | None = Field(None, description="The label expected; by default the likeliest.")
+
+    @model_validator(mode="after")
+    def _is_bounded(self) -> Self:
+        if sum(self.text.count(name.strip()) for name in self.expected if name.strip()) > MOST_EXPECTED_MENTIONS:
+            raise ValueError(f"the expected names occur over {MOST_EXPECTED_MENTIONS} times. Send less of the text")
+        return self
 
 
 class Entity(BaseModel):
