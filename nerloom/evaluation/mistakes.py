@@ -7,6 +7,7 @@ from nerloom.corpus.overlaps import flatten
 from nerloom.corpus.passages import Passages, joined_entities
 from nerloom.corpus.schemes import TagScheme
 from nerloom.evaluation.disagreements import Disagreement, disagreements
+from nerloom.evaluation.scores import judged
 
 
 def likely_mistakes(
@@ -25,7 +26,7 @@ def likely_mistakes(
     found = [
         at
         for at in disagreements(flatten(layer)[0], guessed)
-        if not any(entity[:3] in gold for entity in at.predicted)
+        if not any(entity[:3] in gold for entity in at.predicted) and _is_judged(at, training)
     ]
     sureness = [
         float(confidence[slice(*tokens.starts.searchsorted([at.start, at.end]))].min()) for at in found
@@ -40,3 +41,17 @@ def likely_mistakes(
         return for_gold / (for_gold + for_guess)
 
     return sorted(zip(found, sureness, strict=True), key=chance_of_gold)
+
+
+def _is_judged(at: Disagreement, training: Passages) -> bool:
+    """An unmarked name was not overlooked if its document does not claim to mark all names of that label."""
+    if at.gold or not training.documents:
+        return True
+    starts, [guess] = training.tokens.text_starts, at.predicted
+    number = int(starts.searchsorted(guess.start, "right")) - 1
+    origin = int(starts[number])
+    return bool(
+        judged(
+            training.documents[number], [guess._replace(start=guess.start - origin, end=guess.end - origin)]
+        )
+    )

@@ -117,6 +117,18 @@ def test_mistakes_are_ranked_by_their_least_sure_token():
     ]
 
 
+def test_neither_an_inner_name_nor_one_of_an_uncovered_label_is_a_likely_mistake():
+    nested = [Entity(0, 12, "PER", "Pia of Ostby"), Entity(7, 12, "LOC", "Ostby")]
+    documents = [
+        Document("Pia of Ostby", entities=nested),
+        Document("Ivo left Oslo", covers=frozenset({"LOC"})),
+    ]
+    passages, scheme = Passages(segment(documents, "en"), documents), TagScheme("IOB1", ("LOC", "PER"))
+    tags = scheme.encode(np.array([[2, 3, 0], [3, 4, 1], [5, 6, 0]]), passages.tokens.sentence_starts)
+    found = likely_mistakes(passages, np.array([[0, 3, 1]]), tags, np.full(6, 0.9), scheme)
+    assert [(each.kind, each.predicted[0].text) for each, _ in found] == [("spurious", "Oslo")]
+
+
 def test_a_mistake_ranks_higher_if_other_mentions_side_with_the_model():
     passages = Passages(segment([Document("Ivo left Oslo for Oslo")], "en"))
     scheme = TagScheme("IOB1", ("LOC", "PER"))

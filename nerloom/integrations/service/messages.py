@@ -43,8 +43,13 @@ class Question(_Strict):
 
     @model_validator(mode="after")
     def _is_bounded(self) -> Self:
-        if sum(self.text.count(name.strip()) for name in self.expected if name.strip()) > MOST_EXPECTED_MENTIONS:
-            raise ValueError(f"the expected names occur over {MOST_EXPECTED_MENTIONS} times. Send less of the text")
+        if (
+            sum(self.text.count(name.strip()) for name in self.expected if name.strip())
+            > MOST_EXPECTED_MENTIONS
+        ):
+            raise ValueError(
+                f"the expected names occur over {MOST_EXPECTED_MENTIONS} times. Send less of the text"
+            )
         return self
 
 
