@@ -6,6 +6,7 @@ import json
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from typer.testing import CliRunner
 
 from nerloom.base.errors import InputError
 from nerloom.corpus.document import Document, Entity
@@ -13,6 +14,8 @@ from nerloom.corpus.reading import ReadOptions, read_corpus
 from nerloom.corpus.redaction import redacted
 from nerloom.corpus.source import line_of
 from nerloom.corpus.writing import write_documents
+from nerloom.evaluation.scores import score
+from nerloom_cli.main import app
 
 TEXT = "Bank of Oxmere"
 NESTED = ["Bank of Oxmere/ORG", "Oxmere/LOC"]
@@ -49,6 +52,32 @@ def test_any_set_of_spans_survives_writing_and_reading(read, format, given):
         (each.text, sorted(each.entities)) for each in given
     ]
     assert not losses
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(gold=st.lists(documents(), min_size=1, max_size=3), data=st.data())
+def test_any_set_of_spans_survives_jsonl_and_the_scorer(read, gold, data):
+    found = [each.with_entities([e for e in each.entities if data.draw(st.booleans())]) for each in gold]
+    total, kept = (sum(len(each.entities) for each in side) for side in (gold, found))
+    # With other white space, the scorer has to line the texts up.
+    indented = [
+        Document(f" {each.text}", "a", [e._replace(start=e.start + 1, end=e.end + 1) for e in each.entities])
+        for each in found
+    ]
+    gold = read("gold.jsonl", written(gold, "jsonl")[0]).documents
+    for side in (found, indented):
+        scores = score(gold, read("found.jsonl", written(side, "jsonl")[0], predicted=True).documents)
+        assert (scores.gold, scores.predicted, scores.correct) == (total, kept, kept)
+
+
+def test_eval_and_score_count_nested_gold(save, model):
+    gold = save("a.conll", table(" "))
+    for words, correct in (
+        (["score", gold, save("b.conll", "Bank O\nof O\nOxmere B-LOC\n")], [1]),
+        (["eval", model, gold], [0, 1]),
+    ):
+        printed = CliRunner().invoke(app, [*map(str, words), "--tag-column=2,3", "--json"]).stdout
+        assert json.loads(printed)["gold"] == 2 and json.loads(printed)["correct"] in correct
 
 
 @given(documents())
