@@ -8,7 +8,7 @@ import typer
 
 from nerloom.base.errors import InputError
 from nerloom.sample import CONFIG
-from nerloom_cli.options import Reading
+from nerloom_cli.options import Documents, Reading, TextColumn
 from nerloom_cli.output import say
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ ConfigFile = Annotated[
 Train = Annotated[list[str] | None, _override("Annotated text. With it, CONFIG is optional.", "PATH")]
 Dev = Annotated[list[str] | None, _override("Annotated text that chooses the system.", "PATH")]
 Test = Annotated[list[str] | None, _override("Annotated text that is only scored.", "PATH")]
-Raw = Annotated[list[str] | None, _override("Raw text, a document a line.", "PATH")]
+Raw = Annotated[list[str] | None, _override("Raw text: plain, Markdown, HTML or tables.", "PATH")]
 Lists = Annotated[list[str] | None, _override("Name lists, a name a line.", "PATH")]
 Patterns = Annotated[list[str] | None, _override("Patterns for the model to apply.", "PATH")]
 Language = Annotated[str | None, _override("An ISO 639 code.", "CODE")]
@@ -45,6 +45,8 @@ class Overrides(Reading):
     dev: Dev = None
     test: Test = None
     unannotated: Raw = None
+    documents: Documents = None
+    text_column: TextColumn = None
     gazetteers: Lists = None
     patterns: Patterns = None
     language: Language = None

@@ -113,7 +113,7 @@ def ingest(run: Run, config: Config) -> Ingested:
                 "ingest/raw",
                 shard_raw,
                 files=raw,
-                encoding=data.encoding,
+                options=_raw_options(config),
                 held_out=held_out,
                 language=plan.language,
             )
@@ -151,6 +151,11 @@ def _annotations(data: Data) -> dict[str, Annotations]:
     }
 
 
+def _raw_options(config: Config) -> ReadOptions:
+    data = config.data
+    return ReadOptions(encoding=data.encoding, documents=data.documents, text_column=data.text_column)
+
+
 def _read_annotations(
     run: Run, config: Config, given: dict[str, Annotations], raw: list[InputFile]
 ) -> tuple[Checkpoint, dict[str, Checkpoint]]:
@@ -160,6 +165,7 @@ def _read_annotations(
             read_training,
             given=given["train"],
             raw=[] if given["train"].files else raw,
+            raw_options=None if given["train"].files else _raw_options(config),
             language=config.language,
             dev_share=None if "dev" in given else config.ingest.dev_share,
             nested=config.ingest.nested,

@@ -12,6 +12,10 @@ def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str | Path) else value
 
 
+def _joined(value: Any) -> str:
+    return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+
+
 Paths = Annotated[list[Path], BeforeValidator(_listed)]
 Names = Annotated[list[str], BeforeValidator(_listed)]
 Share = Annotated[float, Field(gt=0, le=0.5)]
@@ -70,7 +74,9 @@ class Data(Section):
     encoding: str = "utf-8"
     labels: Names = []
     token_column: Annotated[str, BeforeValidator(str)] | None = None
-    tag_column: Annotated[str, BeforeValidator(str)] | None = None
+    tag_column: Annotated[str, BeforeValidator(_joined)] | None = None
+    documents: Literal["line", "paragraph", "file"] | None = None
+    text_column: Annotated[str, BeforeValidator(str)] | None = None
 
     def covers_by_file(self, split: str) -> dict[Path, list[str] | None]:
         """Each file of a split, with the labels that it marks completely, if not all."""

@@ -26,6 +26,7 @@ def read_training(
     folder: Path,
     given: Annotations,
     raw: list[InputFile],
+    raw_options: ReadOptions | None,
     language: str | None,
     dev_share: float | None,
     nested: Mode,
@@ -33,9 +34,7 @@ def read_training(
     """`raw` is given only to tell the language by, where there are no annotations."""
     corpus = given.read()
     given.check_covers(labels_in(corpus.documents))
-    sample = corpus.documents or read_raw(
-        [file.path for file in raw], ReadOptions(encoding=given.options.encoding)
-    )
+    sample = corpus.documents or read_raw([file.path for file in raw], raw_options or ReadOptions())
     language, reason = choose_language(language, (document.text for document in sample))
     usage, nesting = Usage.of(corpus.documents), nesting_of(corpus.documents, nested)
     remarks = [

@@ -11,9 +11,10 @@ from storage.checkpoints import Checkpoint, InputFile
 
 
 def shard_raw(
-    folder: Path, files: list[InputFile], encoding: str, held_out: list[Checkpoint], language: str
+    folder: Path, files: list[InputFile], options: ReadOptions, held_out: list[Checkpoint], language: str
 ) -> list[str]:
-    documents = read_raw([file.path for file in files], ReadOptions(encoding=encoding))
+    notes: list[str] = []
+    documents = read_raw([file.path for file in files], options, say=notes.append)
     scored = [document for split in held_out for document in load_documents(split.path)]
     sizes: dict[str, int] = {}
     dropped = 0
@@ -26,6 +27,7 @@ def shard_raw(
             sizes[name] = sum(text.tokens for text in kept)
     (folder / "shards.json").write_text(json.dumps(sizes))
     return [
+        *notes,
         f"Raw text: {sum(sizes.values()):,} tokens, "
-        f"without {dropped:,} documents that repeat dev or test text."
+        f"without {dropped:,} documents that repeat dev or test text.",
     ]

@@ -66,15 +66,18 @@ def test_nested_brat_entities_are_kept_and_each_has_its_own_line(read, save):
     corpus = read("a.ann", "#\nT1\tLOC 8 14\tOxmere\nT2\tORG 0 14\tBank of Oxmere\n")
     assert corpus.documents[0].entities == [BANK, TOWN]
     report = check_corpus({"train": corpus})
-    assert [(each.line, each.text) for each in report.splits["train"].dropped] == [(2, "Oxmere")]
-    assert [(each.kind, each.line) for each in report.findings] == [("rare-label", 3)]
+    assert not report.splits["train"].dropped
+    assert sorted((each.kind, each.line) for each in report.findings) == [
+        ("rare-label", 2),
+        ("rare-label", 3),
+    ]
 
 
-def test_flat_outputs_and_scores_take_the_longest():
+def test_only_tags_lose_a_nested_entity():
     nested, stream = Document(BANK.text, entities=[BANK, TOWN]), io.StringIO()
     write_documents([nested], stream, "conll")
     assert stream.getvalue().split()[1::2] == ["B-ORG", "I-ORG", "I-ORG"]
-    assert score([nested], [nested.with_entities([BANK])]).f1 == 1
+    assert score([nested], [nested.with_entities([BANK])]).recall == 0.5
     shown = "".join(terminal_lines([nested], colour=False))
     assert shown == "[Bank of [Oxmere LOC] ORG]\n"
 

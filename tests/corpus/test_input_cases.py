@@ -69,7 +69,7 @@ def test_public_corpus_has_its_published_count(corpora, pattern):
 
 def test_nested_brat_spans_are_all_accounted_for(corpora):
     report = check_corpus({"train": read_corpus(find_files([corpora / "formats/litbank-brat"]))})
-    assert report.splits["train"].entities == {"read": 1326, "used": 1163, "dropped": 163}
+    assert report.splits["train"].entities == {"read": 1326, "used": 1326, "dropped": 0}
 
 
 DEBRIS = [

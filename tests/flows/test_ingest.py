@@ -60,3 +60,20 @@ def test_a_tools_export_trains_a_model_that_finds_its_corrections(tmp_path, name
     settings = {"data.train": export, "data.dev": export, "storage": tmp_path / "store"}
     outcome = flows.train(load_config(None, settings), tracking=False, until="evaluate")
     assert max(system["dev"]["f1"] for system in outcome.systems) == 1
+
+
+def test_the_config_reads_several_tag_columns_and_raw_text_of_any_kind(tmp_path):
+    (tmp_path / "a.conll").write_text("Bank B-ORG O\nof I-ORG O\nOxmere I-ORG B-LOC\n")
+    (raw := tmp_path / "raw").mkdir()
+    (raw / "a.csv").write_text("no,note\n1,From a table\n")
+    (raw / "b.html").write_text("<p>From a <b>page</b><script>var</script><p>And more")
+    data = {"train": tmp_path / "a.conll", "tag_column": [2, 3], "unannotated": raw, "text_column": "note"}
+    settings = {f"data.{key}": value for key, value in data.items()} | {"data.documents": "paragraph"}
+    config = load_config(None, settings | {"storage": tmp_path / "store", "ingest.nested": "keep"})
+    result = flows.train(config, tracking=False, until="ingest").stage("ingest").result
+    assert [entity.label for entity in load_documents(result.documents("train").path)[0].entities] == [
+        "ORG",
+        "LOC",
+    ]
+    texts = [each.text for shard, _ in result.raw_shards for each in load_documents(shard.path)]
+    assert texts == ["From a table", "From a page", "And more"]
