@@ -156,3 +156,9 @@ def test_binary_answers_are_one_partly_annotated_document_even_after_converting(
 def test_a_full_annotation_outranks_later_binary_answers(names):
     manual = binary(9, 20, "LOC") | {"_view_id": "ner_manual"}
     assert names("a.jsonl", lines(manual, binary(0, 3, "PER"))) == ["Port Anselm/LOC"]
+
+
+@pytest.mark.parametrize("name", ["argilla.json", "argilla-flat.jsonl"])
+def test_argilla_gives_only_submitted_responses(name):
+    [document] = read_corpus([EXPORTS / name]).documents
+    assert (document.id, [entity.text for entity in document.entities]) == ("a", ["Pia", "Port Anselm"])
