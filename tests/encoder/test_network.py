@@ -142,3 +142,11 @@ def test_a_folder_without_a_tokenizer_is_refused(snapshot, tmp_path):
 def test_a_layer_that_is_not_there_is_named(snapshot, tmp_path):
     with pytest.raises(InputError, match=r"it has 6 layers, but embed\.layers asks for layer 7"):
         fetched(snapshot, tmp_path, [7])
+
+
+def test_an_encoder_that_takes_more_than_text_is_refused(snapshot, tmp_path):
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
+    transformers.AutoModel.from_config(transformers.ViTConfig(**sizes)).save_pretrained(tmp_path)
+    transformers.AutoTokenizer.from_pretrained(snapshot).save_pretrained(tmp_path)
+    with pytest.raises(InputError, match="cannot be exported to ONNX"):
+        fetched(tmp_path, tmp_path / "weights", [1])

@@ -49,13 +49,21 @@ def fetch_encoder(
             layers = _chosen_layers(config, layers)
             model = _model(source, _cut(config, max(layers)))
             _save_tokenizer(AutoTokenizer.from_pretrained(source, **_SAFELY), folder)
-            # RoBERTa and its kin spend two positions on padding.
-            longest = min(_LONGEST, getattr(config, "max_position_embeddings", _LONGEST + 2) - 2)
-            is_int8 = export(LayerMean(model, layers), folder, longest)
-        except (OSError, ValueError, SafetensorError, torch.onnx.OnnxExporterError) as error:
+        except (OSError, ValueError, SafetensorError) as error:
             raise InputError(
                 f'embed.encoder: "{name}" cannot be used: {first_line(error)} '
                 "Name a text encoder with safetensors weights, a tokenizer and no code of its own."
+            ) from None
+        # RoBERTa and its kin spend two positions on padding.
+        longest = min(_LONGEST, getattr(config, "max_position_embeddings", _LONGEST + 2) - 2)
+        try:
+            is_int8 = export(LayerMean(model, layers), folder, longest)
+        except OSError:
+            raise
+        except Exception as error:  # The errors of torch and ONNX Runtime share no other base.
+            raise InputError(
+                f'embed.encoder: "{name}" cannot be exported to ONNX: {first_line(error)} '
+                "Name an encoder of another architecture."
             ) from None
     about = {"name": name, "revision": revision, "layers": layers, "longest": longest}
     (folder / ABOUT).write_text(json.dumps(about))
