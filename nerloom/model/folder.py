@@ -14,7 +14,7 @@ import numpy as np
 from nerloom.base.arrays import Keys
 from nerloom.base.errors import InputError
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST, CARD, PARTS, TRAINED_ON = "model.json", "README.md", "parts", "trained_pieces.npy"
 FORMAT_1_TRAINED_ON = "trained_on.npy"
 TRAINING_TEXT = "training_text.parquet"
