@@ -11,15 +11,16 @@ from storage.checkpoints import Checkpoint
 from storage.keys import Unkeyed
 from storage.steps import Step
 from tasks.cascade import Cascade, cascade, deployed
-from tasks.harvest import Harvested
+from tasks.harvest import Harvested, within_cap
 from tasks.ingest import Ingested
 from tasks.running.run import Run
 from tasks.running.stage import task
 from tasks.steps.evaluate import package, score_system
 from tasks.steps.names import ABOUT, SCORES
-from tasks.steps.report import SplitFiles, write_report
+from tasks.steps.report import SplitFiles, find_missing, write_report
 from tasks.tune import Systems
 
+_SEARCHED_TOKENS = 300_000
 Scored = dict[tuple[str, str], Checkpoint]
 """By system and split."""
 
@@ -50,7 +51,9 @@ def evaluate(run: Run, systems: Systems, harvested: Harvested) -> Evaluated:
     summary = _summary(systems, scored, selected, trade)
     dev = scored[selected, "dev"].file(SCORES)
     model = run.step(Step("evaluate/model", package, training=training, dev=dev, **how[selected]))
-    report = run.step(_report_step(run, systems, harvested, scored, summary))
+    report = run.step(
+        _report_step(run, systems, harvested, scored, summary, _missing(run, systems, model, selected))
+    )
     return Evaluated(corpus, model, report.file(REPORT), summary["systems"], selected, summary["notes"])
 
 
@@ -113,8 +116,24 @@ def _summary(systems: Systems, scored: Scored, selected: str, trade: Cascade | N
     }
 
 
+def _missing(run: Run, systems: Systems, model: Checkpoint, selected: str) -> Checkpoint | None:
+    """The names that the lists lack. An encoder would take long over as much raw text as the others read."""
+    corpus, encoder = systems.features.tokens.corpus, systems.features.vectors.encoder
+    if not corpus.lists or not corpus.raw_shards or encoder in systems.parts_of(selected):
+        return None
+    shards = [shard for shard, _ in within_cap(corpus.raw_shards, _SEARCHED_TOKENS)]
+    return run.step(
+        Step("evaluate/missing-names", find_missing, model=model, lists=corpus.lists, shards=shards)
+    )
+
+
 def _report_step(
-    run: Run, systems: Systems, harvested: Harvested, scored: Scored, summary: dict[str, Any]
+    run: Run,
+    systems: Systems,
+    harvested: Harvested,
+    scored: Scored,
+    summary: dict[str, Any],
+    missing: Checkpoint | None,
 ) -> Step:
     plan, features, corpus = systems.plan, systems.features, systems.features.tokens.corpus
     splits = {
@@ -135,6 +154,7 @@ def _report_step(
         out_of_fold=next(iter(systems.out_of_fold.values()), None),
         checks=corpus.checks,
         coverage=features.names.coverage,
+        missing=missing,
         tunings=systems.tunings,
         harvests={name: (choice, harvested.shards[name][0]) for name, choice in harvested.choices.items()},
         seconds=Unkeyed({stage.name: sum(each.seconds for each in stage.checkpoints) for stage in stages}),

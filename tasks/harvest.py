@@ -62,7 +62,7 @@ def _listing_step(systems: Systems) -> Step:
     return Step(
         "harvest/lists",
         label_by_lists,
-        shards=[shard for shard, _ in _within_cap(corpus.raw_shards, plan.config.harvest.max_words)],
+        shards=[shard for shard, _ in within_cap(corpus.raw_shards, plan.config.harvest.max_words)],
         lists=corpus.lists,
         rules=corpus.rules,
         gold=corpus.documents("train"),
@@ -76,7 +76,7 @@ def _listing_step(systems: Systems) -> Step:
 def _labelled(run: Run, systems: Systems, teacher: str) -> list[Checkpoint]:
     """Encoder states are stored apart from the labels, so that new gold data encodes no raw text again."""
     plan, features, parts = systems.plan, systems.features, systems.parts_of(teacher)
-    sizes = _within_cap(features.tokens.corpus.raw_shards, plan.config.harvest.max_words)
+    sizes = within_cap(features.tokens.corpus.raw_shards, plan.config.harvest.max_words)
     shards = [RawShard(shard, most, plan.language) for shard, most in sizes]
     states: list[list[Checkpoint]] = [[] for _ in shards]
     how: dict[str, Any] = {"parts": parts, "deployment": Deployment(plan.language, False)}
@@ -94,7 +94,7 @@ def _labelled(run: Run, systems: Systems, teacher: str) -> list[Checkpoint]:
     return run.steps(steps, spread=True)
 
 
-def _within_cap(shards: list[tuple[Checkpoint, int]], cap: int) -> Iterator[tuple[Checkpoint, int]]:
+def within_cap(shards: list[tuple[Checkpoint, int]], cap: int) -> Iterator[tuple[Checkpoint, int]]:
     """Shards in the order of their digests, which samples all the files and moves little as text is added."""
     for _, (shard, size) in sorted({shard.digest: (shard, size) for shard, size in shards}.items()):
         if cap > 0:

@@ -87,6 +87,6 @@ def _row(system: dict[str, Any], selected: str) -> dict[str, Any]:
         f"{split} {measure}": round(100 * system[split][measure], 2)
         for split in ("dev", "test")
         for measure in ("precision", "recall", "f1")
-        if system[split]
+        if system[split] and system[split]["gold"]
     }
     return {"system": system["name"], **scores, "selected": "yes" if system["name"] == selected else ""}

@@ -70,6 +70,7 @@ class Findings:
     """None where the recipe makes no out-of-fold predictions."""
     checks: DataReport
     coverage: Sequence[dict[str, Any]]
+    missing_names: Sequence[dict[str, Any]]
     tuning: Mapping[str, Sequence[dict[str, Any]]]
     """Each tuned system's trials."""
     harvests: Sequence[Harvest]

@@ -9,18 +9,21 @@ import polars as pl
 
 from nerloom.corpus.checks import DataReport
 from nerloom.corpus.document import Entity
-from nerloom.corpus.parquet import load_documents
+from nerloom.corpus.parquet import load_documents, load_name_lists
 from nerloom.corpus.passages import Passages
 from nerloom.evaluation.disagreements import Disagreement
+from nerloom.evaluation.missing_names import missing_names
 from nerloom.evaluation.mistakes import likely_mistakes
 from nerloom.evaluation.report import Findings, Harvest, Split, render_report
 from nerloom.features.table_files import load_tokens
 from nerloom.model.folder import REPORT
+from nerloom.model.model import Model
 from storage.checkpoints import Checkpoint
-from tasks.steps.names import DOCUMENTS, PREDICTED, SPANS
+from tasks.steps.names import DOCUMENTS, LISTS, PREDICTED, SPANS
 from tasks.steps.train import OutOfFold, read_guesses
 
 _HARVEST_SAMPLES = 8
+_MISSING = "missing.json"
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ def write_report(
     out_of_fold: OutOfFold | None,
     checks: Checkpoint,
     coverage: Checkpoint | None,
+    missing: Checkpoint | None,
     tunings: dict[str, Checkpoint],
     harvests: dict[str, tuple[Checkpoint, Checkpoint]],
     seconds: dict[str, float],
@@ -63,6 +67,7 @@ def write_report(
         mistakes=suspected_mistakes(training, splits["train"].tokens, out_of_fold) if out_of_fold else None,
         checks=DataReport.from_json(checks.json("checks.json")),
         coverage=coverage.json("coverage.json") if coverage else [],
+        missing_names=missing.json(_MISSING) if missing else [],
         tuning={
             name: pl.read_parquet(tuning.path / "rounds.parquet", glob=False).to_dicts()
             for name, tuning in tunings.items()
@@ -72,6 +77,11 @@ def write_report(
         seconds=seconds,
     )
     (folder / REPORT).write_text(render_report(findings), encoding="utf-8")
+
+
+def find_missing(folder: Path, model: Checkpoint, lists: Checkpoint, shards: list[Checkpoint]) -> None:
+    tagged = Model.load(model.path).tag_many(each for shard in shards for each in load_documents(shard.path))
+    (folder / _MISSING).write_text(json.dumps(missing_names(tagged, load_name_lists(lists.path / LISTS))))
 
 
 def suspected_mistakes(

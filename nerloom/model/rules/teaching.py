@@ -6,6 +6,7 @@ from random import Random
 
 from nerloom.corpus.batches import batches
 from nerloom.corpus.document import Document, Entity
+from nerloom.corpus.labels import labels_in
 from nerloom.corpus.name_lists import NameList
 from nerloom.evaluation.scores import score
 from nerloom.model.rules.book import RuleBook
@@ -26,6 +27,15 @@ def trustworthy(lists: Sequence[NameList], gold: Sequence[Document], language: s
         return (scores.correct + _BENEFIT_OF_DOUBT) / (scores.predicted + _BENEFIT_OF_DOUBT)
 
     return [each for each in lists if not gold or precision(each) >= _LEAST_PRECISION]
+
+
+def annotated_names(gold: Sequence[Document]) -> list[NameList]:
+    """The annotations as lists, so that raw text shows each of their names in further contexts."""
+    names = {
+        label: [it.text for each in gold for it in each.entities if it.label == label]
+        for label in labels_in(gold)
+    }
+    return [NameList(f"annotated {label}", label, list(dict.fromkeys(own))) for label, own in names.items()]
 
 
 def densest(
