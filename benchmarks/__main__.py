@@ -18,7 +18,10 @@ def main() -> None:
         parser.error(f"{data} has no conll03-en/. docs/benchmarks.md says what the folder must hold.")
     for name in (
         "accuracy",
+        "casing",
         "cuts",
+        "real_data",
+        "spancat",
         "speed",
         "documents",
         "serving",

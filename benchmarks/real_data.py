@@ -34,14 +34,10 @@ def _jsonl(documents: Iterable[Document], path: Path) -> Path:
 
 
 def nested(data: Path, storage: Path, split: str = "test") -> None:
-    def row(corpus: str) -> Iterator[object]:
-        yield corpus
-        for mode in ("outermost", "auto"):
-            run = train(corpus_config(data, corpus, "fast", storage / corpus, **{"ingest.nested": mode}))
-            yield bare_f1(run.model, read_split(data, corpus, split))
-
+    """benchmarks.spancat has GENIA."""
+    run = train(corpus_config(data, "germeval14", "fast", storage))
     print_table(
-        ["All spans", "A flat model", "By default"], (list(row(it)) for it in ("genia", "germeval14"))
+        ["All spans", "F1"], [["GermEval 2014", bare_f1(run.model, read_split(data, "germeval14", split))]]
     )
 
 
