@@ -16,7 +16,7 @@ systems:
   from_lists: &from_lists  # only with few annotations or none, lists, and plenty of raw text
     learner: crf
     features: [local, name_lists, word_vectors]
-    settings: {harvest_passes: 2, harvest_weight: 2}
+    settings: {harvest_passes: 3, harvest_weight: 2, unmarked: 0.87, dense_rate: 1}
     harvest_from: lists
   uncased_from_lists:
     <<: *from_lists

@@ -11,7 +11,7 @@ from nerloom.features.table import TokenTable
 from nerloom.features.table_files import save_numbers, save_tokens
 from nerloom.model.parts import load_part
 from nerloom.model.rules.book import RuleBook
-from nerloom.model.rules.teaching import annotated_names, densest, trustworthy, with_other_names
+from nerloom.model.rules.teaching import annotated_names, as_written, densest, trustworthy, with_other_names
 from nerloom.system import Labelled
 from nerloom.text.segment import segment
 from storage.checkpoints import Checkpoint
@@ -33,7 +33,8 @@ def label_by_lists(
     seed: int,
 ) -> list[str]:
     given = [each for each in load_name_lists(lists.path / LISTS) if each.label in labels] if lists else []
-    annotated = load_documents(gold.path)
+    annotated, sample = load_documents(gold.path), load_documents(shards[0].path)
+    given = [as_written(each, sample, language) for each in given]
     trusted = trustworthy([*given, *annotated_names(annotated)], annotated, language)
     books = [RuleBook.build(trusted, [], language)] if trusted else []
     raw = (document for shard in shards for document in load_documents(shard.path))

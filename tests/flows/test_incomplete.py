@@ -11,8 +11,10 @@ import nerloom
 from benchmarks.common import bare_f1
 from nerloom.config import load_config
 from nerloom.corpus.document import Document, Entity
+from nerloom.corpus.name_lists import NameList
 from nerloom.corpus.reading import read_corpus
 from nerloom.evaluation.scores import score
+from nerloom.model.rules.teaching import as_written
 from nerloom.sample import FOLDER
 from nerloom_cli.main import app
 from storage.checkpoints import Store
@@ -219,3 +221,10 @@ def test_without_annotations_both_lists_and_raw_text_are_needed(from_lists):
         load_config(None, {"data.gazetteers": from_lists["data.gazetteers"]})
     with pytest.raises(nerloom.InputError, match="all need annotations"):
         load_config(None, from_lists | {"recipe": "memory"})
+
+
+def test_a_list_loses_its_capitals_where_the_text_has_none():
+    sample = [Document("She had abdominal pain and a rash. We will see Will and May about hepatitis B.")]
+    diseases, people = ["Abdominal Pain", "Rash", "Hepatitis B", "AIDS"], ["Will", "May"]
+    written = [as_written(NameList("", "X", names), sample, "en").names for names in (diseases, people)]
+    assert written == [["abdominal pain", "rash", "hepatitis B", "AIDS"], people]

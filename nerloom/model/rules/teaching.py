@@ -1,7 +1,9 @@
 """Name lists as a teacher: they label what they can of raw text, and the rest of it stays unknown."""
 
 import heapq
+import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from random import Random
 
 from nerloom.corpus.batches import batches
@@ -14,9 +16,24 @@ from nerloom.model.settling import settle
 from nerloom.text.segment import segment
 
 _MOST_TOKENS = 300_000
+_WORD = re.compile(r"\w{3,}")
 _SHORT_DOCUMENT = 20
 """Added to a document's tokens, so that a scrap with one name is not the densest of all."""
 _LEAST_PRECISION, _BENEFIT_OF_DOUBT = 0.7, 5
+
+
+def as_written(names: NameList, sample: Sequence[Document], language: str) -> NameList:
+    """Without its capitals, if the text mostly has its names in lower case, as with "Abdominal Pain"."""
+    book = RuleBook.build([replace(names, case="ignore")], [], language)
+    found = {entity.text for each in book.apply(sample) for entity in each.entities}
+    if 2 * sum(map(str.islower, found)) <= len(found):
+        return names
+    return replace(names, names=[_without_title_case(name) for name in names.names])
+
+
+def _without_title_case(name: str) -> str:
+    """Short words, such as the "Ca" and "B" of a formula, keep their capital."""
+    return _WORD.sub(lambda word: word[0].lower() if word[0].istitle() else word[0], name)
 
 
 def trustworthy(lists: Sequence[NameList], gold: Sequence[Document], language: str) -> list[NameList]:
