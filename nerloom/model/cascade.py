@@ -21,14 +21,18 @@ def spare(table: TokenTable, shares: Sequence[Share], makers: Mapping[str, Colum
     cheap system's.
     """
     cheap = _cheap(shares)
-    if not cheap or len(shares) == 1 or not isinstance(encoder := makers.get(COLUMN), Encoder):
+    if not cheap or not isinstance(encoder := makers.get(COLUMN), Encoder):
+        return
+    needs = [column for share in shares for column in share.system.needs]
+    bases = [it for it in map(makers.get, needs) if isinstance(it, System) and COLUMN in it.needs]
+    if not bases and COLUMN not in needs:
         return
     doubted = ~cheap.sentences
     if COLUMN not in table.made:
         table.made[COLUMN] = encoder.of_sentences(table, doubted)
     rows, _ = select_groups(table.tokens.sentence_starts, doubted)
-    for base in (makers.get(column) for share in shares for column in share.system.needs):
-        if isinstance(base, System) and COLUMN in base.needs and base.spec.tag_column not in table.made:
+    for base in bases:
+        if base.spec.tag_column not in table.made:
             for column, own in base.guesses(table, doubted).items():
                 table.made[column] = _in_place_of(table, column, base.spec, cheap.system.spec)
                 table.made[column][rows] = own

@@ -11,6 +11,7 @@ from nerloom.features.catalogue import kind_of, without_case
 from nerloom.features.codings import YES
 from nerloom.features.table import TokenTable
 from nerloom.features.templates import Template
+from nerloom.features.words import ALL_CAPITALS, CAPITALISED
 from nerloom.system.fitted import System
 
 
@@ -38,18 +39,27 @@ def _has_odd_case(table: TokenTable, *_: object) -> Bools:
     return table[casing.COLUMN][table.tokens.sentence_starts[:-1]] == YES
 
 
+def _has_no_capitals(table: TokenTable, *_: object) -> Bools:
+    capitals = np.isin(table["case"], (CAPITALISED, ALL_CAPITALS))
+    return _has_odd_case(table) & ~np.logical_or.reduceat(capitals, table.tokens.sentence_starts[:-1])
+
+
+def _uncased(template: Template) -> Template | None:
+    return _without_document(template) and without_case(template)
+
+
 def _is_sure(table: TokenTable, system: System, threshold: float) -> Bools:
-    """Of every token's tag, in every layer."""
+    """Of every token's tag, in every layer. Where case is odd, a system is sure of much nonsense."""
     confidence = system.learner.assess(system.maker.instances(table))["confidence"]
-    return np.minimum.reduceat(confidence, table.tokens.sentence_starts[:-1]) >= threshold
+    least = np.minimum.reduceat(confidence, table.tokens.sentence_starts[:-1])
+    return (least >= threshold) & ~_has_odd_case(table)
 
 
 LONE_SENTENCE, SURE = "lone_sentence", "sure"
 CONDITIONS = {
-    "odd_case": Condition(
-        _has_odd_case, lambda it: _without_document(it) and without_case(it), (casing.COLUMN,)
-    ),
-    SURE: Condition(_is_sure),
+    "odd_case": Condition(_has_odd_case, _uncased, (casing.COLUMN,)),
+    "no_capitals": Condition(_has_no_capitals, _uncased, (casing.COLUMN,)),
+    SURE: Condition(_is_sure, reads=(casing.COLUMN,)),
     LONE_SENTENCE: Condition(_is_lone, _without_document),
 }
-"""In the order in which they are tried. A system that reads case is sure of much nonsense where it is odd."""
+"""In the order in which they are tried."""

@@ -12,6 +12,7 @@ import nerloom
 from flows.training import chain, training_run
 from nerloom.config import load_config
 from nerloom.config.systems import plan_systems
+from nerloom.corpus.document import Document
 from nerloom.corpus.reading import read_corpus
 from nerloom.evaluation.scores import score
 from nerloom.model.model import Model
@@ -174,3 +175,10 @@ def test_a_teacher_with_a_cheap_stand_in_labels_as_its_cascade_does(settings, st
     assert [share.system.spec.name for share in model.shares(harvested.table)] == ["quick", "teacher"]
     assert model.predict(harvested.table).spans.tolist() == harvested.spans.tolist()
     assert not encoded_since(before, storage)
+
+
+def test_of_odd_sentences_only_those_without_capitals_are_kept_from_the_encoder(trained):
+    tagger = nerloom.load(trained.storage)
+    table = tagger.table([Document(f"ADA OKAFOR FLIES TO LISBON.\n\n{TEXT.lower()}")])
+    shares = {share.system.spec.name: share.sentences.tolist() for share in tagger.shares(table)}
+    assert shares == {"uncased": [False, True], trained.selected: [True, False]}

@@ -142,3 +142,8 @@ def test_a_model_of_format_1_says_that_it_needs_torch(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(nerloom.InputError, match=r"from an earlier nerloom.* needs torch"):
         nerloom.load(unpacked("format-1-accurate", tmp_path)[0])
+
+
+def test_the_cheap_system_is_never_sure_where_case_is_odd(tagger, read):
+    tagger.tag("it rained all day.")
+    assert read
