@@ -4,7 +4,7 @@ Run as: python -m benchmarks.real_data DATA [--only nested|incomplete|lists]
 """
 
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ from nerloom.corpus.document import Document
 from nerloom.corpus.writing import write_documents
 from nerloom.evaluation.scores import score
 from nerloom.model.rules.book import RuleBook
+from nerloom.tagger import Tagger
 
 BIOMEDICAL = "bc5cdr"
 
@@ -76,23 +77,33 @@ def incomplete(data: Path, storage: Path, split: str = "test") -> None:
 
 
 def lists(data: Path, storage: Path, split: str = "test") -> None:
-    """No dev file is used. The annotated sentences are spread evenly over the training file."""
+    """No dev file is used. The annotated sentences come from the training file."""
     whole, gold = read_split(data, BIOMEDICAL, "train"), read_split(data, BIOMEDICAL, split)
     names = data / "bc5cdr-names"
     resources = {"data.gazetteers": names, "data.unannotated": data / "raw" / "biomedical"}
 
-    def f1(sentences: int, **settings: Any) -> float:
-        some = whole[:: len(whole) // sentences][:sentences] if sentences else []
-        files = [write_conll(some, storage / f"{sentences}.conll")] if some else []
+    def model(sentences: list[Document], **settings: Any) -> Tagger:
+        files = [write_conll(sentences, storage / "some.conll")] if sentences else []
         settings |= {"data.train": files, "data.dev": [], "data.test": []}
-        model = train(corpus_config(data, BIOMEDICAL, "fast", storage / "store", **settings)).model
-        return round(100 * score(gold, nerloom.load(model).tag_many(gold)).f1, 2)
+        return nerloom.load(
+            train(corpus_config(data, BIOMEDICAL, "fast", storage / "store", **settings)).model
+        )
+
+    def f1(tag: Callable[[list[Document]], Iterable[Document]]) -> str:
+        return f"{100 * score(gold, tag(gold)).f1:.2f}"
 
     def rows() -> Iterator[list[object]]:
-        matches = RuleBook.read(sorted(names.iterdir()), [], "en").apply(gold)
-        yield ["0, matching the lists", f"{100 * score(gold, matches).f1:.2f}", ""]
-        for sentences in (0, 20, 100):
-            yield [sentences, f1(sentences, **resources), f1(sentences) if sentences else ""]
+        yield ["None, matching the lists", f1(RuleBook.read(sorted(names.iterdir()), [], "en").apply), ""]
+        yield ["None", f1((first := model([], **resources)).tag_many), ""]
+        by_id = {each.id: each for each in whole}
+        suggested = [by_id[each.id] for each in first.suggest(whole, 100)]
+        spread = whole[:: len(whole) // 100][:100]
+        for name, some in (
+            ("20, suggested", suggested[:20]),
+            ("100, suggested", suggested),
+            ("100, evenly spread", spread),
+        ):
+            yield [name, f1(model(some, **resources).tag_many), f1(model(some).tag_many)]
 
     print_table(["Annotated sentences", "With lists and raw text", "Alone"], rows())
 

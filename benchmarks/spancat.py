@@ -26,7 +26,7 @@ from nerloom.corpus.document import Document, Entity
 from nerloom.evaluation.scores import score
 
 _LONGEST = 6
-_TRAINING_CPU_SECONDS = 600
+_TRAINING_CPU_SECONDS = 360
 _REPEATS = 5
 Tag = Callable[[list[str]], Iterable[Document]]
 

@@ -14,7 +14,7 @@ from nerloom.corpus.document import Document, Entity
 from nerloom.corpus.name_lists import NameList
 from nerloom.corpus.reading import read_corpus
 from nerloom.evaluation.scores import score
-from nerloom.model.rules.teaching import as_written
+from nerloom.model.rules.teaching import as_written, trustworthy
 from nerloom.sample import FOLDER
 from nerloom_cli.main import app
 from storage.checkpoints import Store
@@ -228,3 +228,10 @@ def test_a_list_loses_its_capitals_where_the_text_has_none():
     diseases, people = ["Abdominal Pain", "Rash", "Hepatitis B", "AIDS"], ["Will", "May"]
     written = [as_written(NameList("", "X", names), sample, "en").names for names in (diseases, people)]
     assert written == [["abdominal pain", "rash", "hepatitis B", "AIDS"], people]
+
+
+def test_a_few_wrong_matches_do_not_silence_a_list():
+    names = NameList("", "X", ["rash"])
+    right, wrong = Document("a rash", entities=[Entity(2, 6, "X", "rash")]), Document("a rash act")
+    assert trustworthy([names], [right] * 5 + [wrong] * 9, "en")
+    assert not trustworthy([names], [right] * 50 + [wrong] * 90, "en")

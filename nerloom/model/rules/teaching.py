@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from random import Random
 
+from scipy.special import bdtr
+
 from nerloom.corpus.batches import batches
 from nerloom.corpus.document import Document, Entity
 from nerloom.corpus.labels import labels_in
@@ -19,7 +21,7 @@ _MOST_TOKENS = 300_000
 _WORD = re.compile(r"\w{3,}")
 _SHORT_DOCUMENT = 20
 """Added to a document's tokens, so that a scrap with one name is not the densest of all."""
-_LEAST_PRECISION, _BENEFIT_OF_DOUBT = 0.7, 5
+_LEAST_PRECISION, _BY_CHANCE = 0.7, 0.001
 
 
 def as_written(names: NameList, sample: Sequence[Document], language: str) -> NameList:
@@ -37,13 +39,13 @@ def _without_title_case(name: str) -> str:
 
 
 def trustworthy(lists: Sequence[NameList], gold: Sequence[Document], language: str) -> list[NameList]:
-    """Without those that the annotations show to be wrong too often."""
+    """Without those that the annotations show to be wrong too often. A few slips cost no list its say."""
 
-    def precision(names: NameList) -> float:
+    def is_contradicted(names: NameList) -> bool:
         scores = score(gold, RuleBook.build([names], [], language).apply(gold))
-        return (scores.correct + _BENEFIT_OF_DOUBT) / (scores.predicted + _BENEFIT_OF_DOUBT)
+        return bdtr(scores.correct, scores.predicted, _LEAST_PRECISION) < _BY_CHANCE
 
-    return [each for each in lists if not gold or precision(each) >= _LEAST_PRECISION]
+    return [each for each in lists if not (gold and is_contradicted(each))]
 
 
 def annotated_names(gold: Sequence[Document]) -> list[NameList]:
