@@ -61,7 +61,8 @@ def incomplete(data: Path, storage: Path, split: str = "test") -> None:
     def f1(corpus: str, files: Any, complete: bool = True) -> str:
         settings = {"data.train": files, "data.complete": complete, "data.dev": [], "data.test": []}
         model = train(corpus_config(data, corpus, "fast", storage / corpus, **settings)).model
-        return bare_f1(model, read_split(data, corpus, split))
+        gold = read_split(data, corpus, split)
+        return f"{100 * score(gold, nerloom.load(model).tag_many(gold)).f1:.2f}"
 
     def rows() -> Iterator[list[object]]:
         as_complete = [{"path": path, "covers": ["Chemical", "Disease"]} for path in halves]

@@ -96,9 +96,7 @@ def _summary(systems: Systems, scored: Scored, selected: str, trade: Cascade | N
         notes.append(
             f"{dev_entities} dev entities are too few to choose by, so the recipe's last system is taken."
         )
-    if partial := [
-        name for name, it in splits.items() if name != "train" and not it.json(ABOUT)["is_complete"]
-    ]:
+    if partial := [name for name, it in splits.items() if name != "train" and it.json(ABOUT)["incomplete"]]:
         notes.append(
             f"In {' and '.join(partial)}, not every name is marked, so false names may go uncounted."
         )

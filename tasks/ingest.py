@@ -102,6 +102,7 @@ def ingest(run: Run, config: Config) -> Ingested:
             Nesting(**about["nesting"]),
             gold["entities"],
             about["tokens"],
+            incomplete=gold["incomplete"],
             has_lists=bool(listed),
         )
         steps = {"checks": Step("ingest/checks", check, splits=splits, labels=plan.labels)}

@@ -10,13 +10,14 @@ from nerloom.config.systems import SystemPlan, plan_systems
 from nerloom.corpus.nesting import FLAT, Nesting
 from nerloom.corpus.splits import Folds
 from nerloom.evaluation.selection import FEWEST_DEV_ENTITIES
-from nerloom.features.catalogue import built_in_makers
+from nerloom.features.catalogue import built_in_makers, family_of
 from nerloom.features.sets import FeatureSets, expanded
 from nerloom.features.templates import Template, columns_of, family
 from nerloom.system import SystemSpec
 from nerloom.system.conditions import CONDITIONS, LONE_SENTENCE
 from nerloom.text.language import by_character
 
+_MOSTLY_COMPLETE = 0.25
 _SCARCE_ENTITIES, _FAR_MORE = 1000, 10
 """Lists are worth learning from with fewer entities than that, and that many times as much raw text."""
 
@@ -38,6 +39,8 @@ class Plan:
     entities: int = 0
     tokens: int = 0
     """The size of the training data."""
+    incomplete: float = 0.0
+    """The share of its documents in which not every name is marked."""
     raw_tokens: int = 0
     has_lists: bool = False
     """Or patterns."""
@@ -135,6 +138,9 @@ class Plan:
 
     def _patterns(self, system: SystemPlan) -> list[Template]:
         patterns = self.feature_sets.patterns(system.features)
+        if self.incomplete > _MOSTLY_COMPLETE:
+            # A word's usual tag would be O for every name that was missed.
+            patterns = [each for each in patterns if not any(family_of(it).learn for it, _ in each)]
         for condition in system.stands_in:
             patterns = list(filter(None, map(CONDITIONS[condition].adapt, patterns)))
         return patterns

@@ -106,7 +106,7 @@ def _save(corpus: Corpus, folder: Path) -> None:
     about = {
         "labels": labels_in(documents),
         "entities": sum(len(each.entities) for each in documents),
-        "is_complete": all(each.covers is None for each in documents),
+        "incomplete": sum(each.covers is not None for each in documents) / max(len(documents), 1),
     }
     (folder / ABOUT).write_text(json.dumps(about))
 
