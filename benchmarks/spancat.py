@@ -26,7 +26,7 @@ from nerloom.corpus.document import Document, Entity
 from nerloom.evaluation.scores import score
 
 _LONGEST = 6
-_TRAINING_CPU_SECONDS = 360
+_TRAINING_CPU_SECONDS = 300
 _REPEATS = 5
 Tag = Callable[[list[str]], Iterable[Document]]
 
@@ -52,7 +52,7 @@ class Spancat:
         end, self.epochs = time.process_time() + _TRAINING_CPU_SECONDS, 0.0
         while time.process_time() < end:
             random.shuffle(examples)
-            for batch in spacy.util.minibatch_by_words(examples, 500):
+            for batch in spacy.util.minibatch(examples, 2):
                 if time.process_time() < end:
                     self.nlp.update(batch, drop=0.1, sgd=optimiser)
                     self.epochs += len(batch) / len(examples)
