@@ -22,11 +22,12 @@ from nerloom.text.characters import LOWER, Classes, character_classes
 
 COLUMN = "odd_case"
 EDITED, NO_CAPITALS, IN_CAPITALS, TITLE, ROW_OF_NAMES, NO_LETTERS = range(6)
-"""A sentence's styles. A title capitalises common words, and a row of names only words that might be."""
+"""A sentence's styles. A title capitalises common words, or many on end. A row of names has signs between."""
 _STYLES = NO_LETTERS + 1
 _COMMON_WORD, _NAME = 0, 1
 _NEARLY_ALWAYS = 0.95
 _SHORTEST_ROW = 4
+_MOST_NAMES_PER_COMMON_WORD = 8
 _FAMILIAR = 0.04
 """The share of the training entities that must stand in sentences of a kind."""
 
@@ -61,6 +62,8 @@ class Casing(Part):
         familiar = (np.bincount(kinds, minlength=2 * _STYLES) >= _FAMILIAR * len(firsts)).reshape(2, _STYLES)
         if not len(firsts):
             familiar[:] = np.arange(_STYLES) == EDITED
+        # Among edited sentences, a row of names has its capitals for a reason.
+        familiar[0, ROW_OF_NAMES] |= familiar[0, EDITED]
         familiar[:, NO_LETTERS] = True
         return cls(habits, familiar.ravel())
 
@@ -98,9 +101,11 @@ def _sentence_kinds(
     """Each sentence's style, plus _STYLES if its document has no edited sentence."""
     kinds = np.empty(len(sentence_starts) - 1, np.int64)
     for sentence in range(len(kinds)):
-        lowers = capitalised = acronyms = lower_names = capitalised_common = 0
+        lowers = capitalised = acronyms = lower_names = capitalised_common = run = longest_run = 0
         opening, first = 0, sentence_starts[sentence]
         for token in range(first, sentence_starts[sentence + 1]):
+            run = run + 1 if case[token] == CAPITALISED else 0
+            longest_run = max(longest_run, run)
             is_short = ends[token] - starts[token] == 1  # "I" and "A" have a capital in any style
             if case[token] == LOWER_CASE:
                 # Not "1st", nor the "n't" of "Didn't", which are the same in a title.
@@ -122,7 +127,9 @@ def _sentence_kinds(
             style = NO_CAPITALS
         elif not lowers and acronyms > capitalised + (opening == CAPITALISED):
             style = IN_CAPITALS
-        elif capitalised_common > lowers:
+        elif capitalised_common > max(lowers, capitalised // _MOST_NAMES_PER_COMMON_WORD) or (
+            not lowers and longest_run >= _SHORTEST_ROW and 2 * longest_run > capitalised
+        ):
             style = TITLE
         else:
             style = ROW_OF_NAMES if not lowers and capitalised + acronyms >= _SHORTEST_ROW - 1 else EDITED

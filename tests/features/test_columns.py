@@ -280,6 +280,6 @@ def test_a_harvest_keeps_the_vectors_of_every_batch():
         return Examples(instances, np.zeros(len(rows), np.int32), TagScheme("BIOES", ("A",)))
 
     pieces = [piece([[1], [2]], [1, 0]), piece([[1], [2]], [0]), piece([[3], [4], [5]], [2, UNSEEN, 0])]
-    (block,) = gold_then_harvest(pieces).instances.dense
+    (block,) = gold_then_harvest([[each] for each in pieces])[0].instances.dense
     assert [row != UNSEEN and block.table[row, 0] for row in block.rows] == [2, 1, 1, 5, 0, 3]
     assert len(block.table) == 5 and block.rows.dtype == np.int32

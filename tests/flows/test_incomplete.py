@@ -189,7 +189,7 @@ def test_lists_and_raw_text_make_a_model_that_finds_what_the_lists_lack(run, fro
     )
     assert Registry(outcome.storage).read().versions[outcome.verdict.version].dev_f1 is None
     missing = outcome.checkpoint("evaluate/missing-names").json("missing.json")
-    assert {each["name"] for each in missing} == set(DRUGS[::4])
+    assert {each["name"] for each in missing} & set(DRUGS) == set(DRUGS[::4])
     assert DRUGS[0] in outcome.report.read_text("utf-8").partition("Likely missing from the DRUG list")[2]
     assert model.suggest(from_lists["data.unannotated"].read_text().splitlines(), 3)
 

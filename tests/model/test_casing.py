@@ -50,6 +50,10 @@ def test_edited_text_stays_with_the_systems_that_read_case(model, text):
     assert systems_of(model, text) != ["uncased"]
 
 
+def test_a_row_of_names_among_edited_sentences_keeps_its_case(model):
+    assert "uncased" not in systems_of(model, f"Golz - Rohde - Kober, Weichert 3:0\n\n{EDITED}")
+
+
 def test_a_title_is_no_organisation(model):
     assert model.tag("Please Reset My Password").entities == []
 

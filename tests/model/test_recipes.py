@@ -146,7 +146,7 @@ def test_it_trains_sensibly_on(change, floor, train, records, tmp_path):
 def test_twenty_sentences_are_enough_to_start(train, records):
     run = train(records=records("train")[:4], **{"data.test": FOLDER / "en" / "test.jsonl"})
     assert run.f1("test") > 25
-    assert "too few to choose by" in run.notes[0]
+    assert "accuracy is unknown" in run.notes[0]
 
 
 @pytest.mark.parametrize("recipe", ["fast", "memory", "boosting", "ensemble"])
@@ -159,7 +159,7 @@ def test_even_one_sentence_gives_a_model(train, recipe):
 def test_a_dev_set_with_other_labels_is_refused(rename, train, records, tmp_path):
     dev = relabelled(records("dev"), lambda entity: rename(entity["label"]))
     (tmp_path / "dev.jsonl").write_text("\n".join(map(json.dumps, dev)))
-    with pytest.raises(nerloom.InputError, match=r"dev\.jsonl: dev has labels .* LOC, MISC, ORG, PER"):
+    with pytest.raises(nerloom.InputError, match=r"dev\.jsonl.*LOC.*`rename: \{"):
         train(**{"data.dev": tmp_path / "dev.jsonl"})
 
 
