@@ -68,14 +68,14 @@ class Vocabulary:
         features = np.empty((rows[-1], len(self.templates)), np.int32)
         # This runs the first stage, if there is one, before its features are looked for.
         tail_columns = [table[column] for column in self._tail.columns]
-        identity = (self._shared, self.checksum) if sentences is None and not learn else None
+        identity = (self._shared, self.checksum) if not learn else None
         if identity in table.encoded:
-            features[:, : len(self._shared)] = table.encoded[identity]
+            _copy_sentences(table.encoded[identity], len(self._shared), starts, ends, features)
         else:
             head_columns = [table[column] for column in self._head.columns]
             self.checksum ^= self._fill(self._head, head_columns, starts, ends, rows, learn, features)
-            if identity:
-                table.encoded[identity] = features[:, : len(self._shared)]
+            if identity and sentences is None:
+                table.encoded[identity] = features
         self._fill(self._tail, tail_columns, starts, ends, rows, learn, features)
         return features
 
@@ -117,6 +117,18 @@ class Vocabulary:
 
     def load(self, folder: Path, details: dict[str, int]) -> None:
         self._numbers, self.size, self.checksum = KeyMap.load(folder), details["size"], details["checksum"]
+
+
+@kernel
+def _copy_sentences(whole: Ints, width: int, starts: Offsets, ends: Offsets, features: Ints) -> None:
+    """The first `width` columns of the sentences' rows."""
+    row = 0
+    for sentence in range(len(starts)):
+        for token in range(starts[sentence], ends[sentence]):
+            source, target = whole[token], features[row]
+            for column in range(width):
+                target[column] = source[column]
+            row += 1
 
 
 @kernel
