@@ -108,7 +108,7 @@ def test_a_key_survives_an_unrelated_edit_and_the_arrival_of_torch(tmp_path):
     for package in ("nerloom", "tasks", "storage"):
         ignored = shutil.ignore_patterns("__pycache__", "*.jsonl")
         shutil.copytree(Path(__file__).parents[2] / package, tmp_path / package, ignore=ignored)
-    steps = ["ingest", "segment", "train", "report", "encoding"]
+    steps = ["ingest", "segment", "train", "report", "encoding", "encoder_weights"]
     script = (
         "import json; from storage.keys import fingerprint; "
         f"print(json.dumps({{name: fingerprint('tasks.steps.' + name) for name in {steps}}}))"
@@ -117,13 +117,15 @@ def test_a_key_survives_an_unrelated_edit_and_the_arrival_of_torch(tmp_path):
     def fingerprints():
         return json.loads(subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path))
 
+    history = [fingerprints()]
+
     def changed_by(file):
-        before = fingerprints()
         with (tmp_path / file).open("a") as edited:
             edited.write("\n")
-        return [name for name, now in fingerprints().items() if now != before[name]]
+        history.append(fingerprints())
+        return [name for name, now in history[-1].items() if now != history[-2][name]]
 
-    assert [name for name, now in fingerprints().items() if "torch" in now["library"]] == ["encoding"]
+    assert [name for name, now in history[0].items() if "torch" in now["library"]] == ["encoder_weights"]
     assert changed_by("tasks/train.py") == changed_by("nerloom/config/schema.py") == []
     assert changed_by("nerloom/evaluation/report.css") == ["report"]
     assert {"train"} <= set(changed_by("nerloom/learners/crf/gradient.py")) <= {"segment", "train", "report"}
