@@ -56,8 +56,9 @@ def test_folds_are_even_and_keep_documents_and_their_copies_whole():
 
 @pytest.mark.parametrize("count", [10, 20, 300])
 def test_tuning_holds_out_a_tenth_from_all_over_the_data(count):
-    held = np.flatnonzero(a_tenth(segment(numbered(count), "en")))
-    assert len(held) == count // 10 and held[-1] >= count - max(10, count // 10)
+    draws = [np.flatnonzero(a_tenth(segment(numbered(count), "en"), seed)) for seed in range(20)]
+    assert {len(held) for held in draws} == {count // 10}
+    assert len(np.unique(np.concatenate(draws))) > count / 2
 
 
 @pytest.mark.parametrize(

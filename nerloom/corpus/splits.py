@@ -8,8 +8,8 @@ from operator import itemgetter
 
 import numpy as np
 
-from nerloom.base.arrays import Bools, Ints, Keys, group_of
-from nerloom.base.hashing import hash_slices, intern
+from nerloom.base.arrays import Bools, Ints, Keys, Offsets, group_of
+from nerloom.base.hashing import hash_slices, intern, joined
 from nerloom.corpus.document import Document
 from nerloom.text.segment import segment
 from nerloom.text.tokens import GivenTokens, Tokens
@@ -43,16 +43,24 @@ class Folds:
 
     def of(self, tokens: Tokens) -> Ints:
         """Each sentence's fold. Folds have equally many documents or sentences, and copies share a fold."""
-        starts = np.unique(tokens.document_starts)
-        if len(starts) <= FEWEST_DOCUMENTS:
-            starts = np.arange(starts[-1] + 1)
-        numbers, distinct = intern(hash_slices(sentence_keys(tokens), starts[:-1], starts[1:]))
-        return (numbers * self.count // max(len(distinct), 1))[group_of(starts)]
+        keys, unit_of = _units(tokens)
+        numbers, distinct = intern(keys)
+        return (numbers * self.count // max(len(distinct), 1))[unit_of]
 
 
-def a_tenth(tokens: Tokens) -> Bools:
-    """A mask of sentences: every tenth of a hundred folds, so that all parts of the data are in it."""
-    return np.unique(Folds(100).of(tokens), return_inverse=True)[1] % 10 == 0
+def a_tenth(tokens: Tokens, seed: int) -> Bools:
+    """A mask of sentences, drawn from all over the data. Copies are drawn together."""
+    keys, unit_of = _units(tokens)
+    _, ranks = np.unique(joined(np.full_like(keys, seed), keys), return_inverse=True)
+    return (ranks % 10 == 0)[unit_of]
+
+
+def _units(tokens: Tokens) -> tuple[Keys, Offsets]:
+    """The keys of the documents or, if they are few, of the sentences; and each sentence's unit."""
+    starts = np.unique(tokens.document_starts)
+    if len(starts) <= FEWEST_DOCUMENTS:
+        starts = np.arange(starts[-1] + 1)
+    return hash_slices(sentence_keys(tokens), starts[:-1], starts[1:]), group_of(starts)
 
 
 def sentence_keys(tokens: Tokens) -> Keys:

@@ -15,7 +15,7 @@ from tasks.steps.tables import TableFiles
 
 def search(folder: Path, table: TableFiles, spec: SystemSpec, grid: list[tuple[str, list[Any]]]) -> list[str]:
     gold, maker = table.labelled(), InstanceMaker(spec)
-    held = a_tenth(gold.table.tokens)
+    held = a_tenth(gold.table.tokens, spec.seed)
     if held.all():
         (folder / "best.json").write_text("{}")
         return [f"There is too little data to tune {spec.name}."]
