@@ -33,15 +33,13 @@ class Annotations[File: _File]:
         corpus, paths = Corpus(), [file.path for file in self.files]
         for covers, group in groupby(zip(paths, self.covers, strict=True), lambda pair: pair[1]):
             part = read_corpus([path for path, _ in group], self.options)
-            for document in part.documents if covers is not None else ():
-                document.covers = frozenset(
-                    label for label in covers or () if document.covers is None or label in document.covers
-                )
-            corpus = Corpus(
-                corpus.documents + part.documents,
-                corpus.dropped + part.dropped,
-                corpus.repairs + part.repairs,
-            )
+            if covers is not None:
+                declared = frozenset(covers)
+                for document in part.documents:
+                    document.covers = declared if document.covers is None else declared & document.covers
+            corpus.documents += part.documents
+            corpus.dropped += part.dropped
+            corpus.repairs += part.repairs
         corpus = renamed(corpus, self.rename)
         if paths and not labels_in(corpus.documents):
             place = str(paths[0]) + (f" and {len(paths) - 1:,} more" if paths[1:] else "")

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-"""An entity, or any tuple that starts with its start and end."""
-
 
 def flatten[Named: tuple[Any, ...]](entities: list[Named]) -> tuple[list[Named], list[Named]]:
     """Those that stay, in order, and those that give way: the longest wins, then the leftmost and first."""

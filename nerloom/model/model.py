@@ -22,14 +22,14 @@ from nerloom.learners.base import Prediction
 from nerloom.model.cascade import spare
 from nerloom.model.folder import MANIFEST, PARTS, NewerFormat, as_damage, find_model, read_manifest
 from nerloom.model.parts import load_part, makers_for
-from nerloom.model.routes import CONDITIONS, LONE_SENTENCE, Route, Share, divide
+from nerloom.model.routes import Route, Share, divide
 from nerloom.model.rules.base import Rules
 from nerloom.model.rules.book import RuleBook
 from nerloom.model.rules.format_1 import ForcedGazetteer
 from nerloom.model.settling import Spans, settle
 from nerloom.model.trained_on import TrainedOn
 from nerloom.system import System
-from nerloom.system.conditions import SURE
+from nerloom.system.conditions import CONDITIONS, LONE_SENTENCE, SURE
 from nerloom.text.language import base_language
 from nerloom.text.segment import segment
 

@@ -11,9 +11,7 @@ from nerloom.base.arrays import Bools, group_of, select_groups
 from nerloom.features.table import TokenTable
 from nerloom.learners.base import Instances
 from nerloom.system import System
-from nerloom.system.conditions import CONDITIONS, LONE_SENTENCE
-
-__all__ = ["CONDITIONS", "LONE_SENTENCE", "Route", "Share", "divide"]
+from nerloom.system.conditions import CONDITIONS
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,9 @@ from nerloom.evaluation.report import Findings, Harvest, Split, render_report
 from nerloom.features.table_files import load_tokens
 from nerloom.model.folder import REPORT
 from nerloom.model.model import Model
+from nerloom.system.labelled import SPANS
 from storage.checkpoints import Checkpoint
-from tasks.steps.names import DOCUMENTS, LISTS, PREDICTED, SPANS
+from tasks.steps.names import DOCUMENTS, LISTS, PREDICTED
 from tasks.steps.train import OutOfFold, read_guesses
 
 _HARVEST_SAMPLES = 8
