@@ -168,6 +168,14 @@ def test_a_read_only_store_tags_and_refuses_the_rest_in_one_line(shell, tmp_path
         assert "Change its permissions" in shell(f"{AS_A_USER}nerloom {line}", 2)
 
 
+@pytest.mark.parametrize("command", ["prune", "promote 0059"])
+def test_a_store_on_a_read_only_file_system_is_refused_in_one_line(shell, command):
+    mounted = "unshare -rm sh -c 'mount --bind -o ro .nerloom/ .nerloom/ && {}'"
+    if subprocess.run(["sh", "-c", "unshare -rm mount --bind . ."], capture_output=True).returncode:
+        pytest.skip("This machine allows no private mounts.")
+    assert "Read-only file system" in shell(mounted.format(f"nerloom {command}"), 2)
+
+
 def test_kernels_run_where_nothing_can_be_written(shell, tmp_path):
     """They are read from the install's own cache where it has them, and otherwise compiled anew."""
     shutil.copytree(Path(nerloom.__file__).parent, tmp_path / "install/nerloom")
